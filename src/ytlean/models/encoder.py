@@ -7,8 +7,8 @@ import polars as pl
 from numpy._core._multiarray_umath import __cpu_features__
 from numpy.typing import NDArray
 
+from ytlean.core.threads import map_on_cores
 from ytlean.models.heads import Floats
-from ytlean.models.threads import map_on_cores
 from ytlean.models.words import Words
 
 # Small enough that a batch's activations stay in one core's cache.

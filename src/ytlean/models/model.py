@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ytlean.core.leanings import STATUSES, probability_column
+from ytlean.core.threads import map_on_cores
 from ytlean.models.calibration import Estimates
 from ytlean.models.encoder import EncoderMember
 from ytlean.models.folder import Record
@@ -18,7 +19,6 @@ from ytlean.models.heads import Floats
 from ytlean.models.language import is_foreign
 from ytlean.models.ngrams import NgramMember
 from ytlean.models.text import passages
-from ytlean.models.threads import map_on_cores
 from ytlean.models.words import Words
 
 MEMBER_KINDS: dict[str, type[EncoderMember] | type[NgramMember]] = {"encoder": EncoderMember, "ngrams": NgramMember}
