@@ -52,6 +52,14 @@ def test_every_solver_agrees_with_a_dense_decomposition(shape, density):
     assert found.rows == pytest.approx(rows * np.sign((rows * found.rows).sum(axis=0)), abs=1e-4)
 
 
+def test_the_order_in_which_a_row_s_cells_are_stored_does_not_matter():
+    cells = sparse.csr_array(np.random.default_rng(0).poisson(1, (2000, 40)).astype(float))
+    backwards = np.lexsort((-cells.indices, cells.tocoo().row))
+    jumbled = sparse.csr_array((cells.data[backwards], cells.indices[backwards], cells.indptr))
+    assert correspondence_analysis(jumbled).rows == pytest.approx(correspondence_analysis(cells).rows)
+    assert (jumbled != cells).nnz == 0
+
+
 def test_a_large_table_stays_sparse():
     random, size = np.random.default_rng(0), 20_000
     rows = np.repeat(np.arange(size), 5)

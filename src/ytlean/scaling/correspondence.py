@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import blas
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from ytlean.core.errors import InputError
+from ytlean.scaling.blas import one_blas_thread
 
 # With this few columns their cross-product is cheaper to decompose whole than by iteration.
 _FEW_COLUMNS = 120
 # Iteration passes over the cells about this often, which forming the columns' cross-product once can beat.
 _PRODUCTS_PER_SOLUTION = 100
-_PAIRS_A_BLOCK = 30_000
+_CELLS_A_BLOCK = 40_000
 _NO_INERTIA = 1e-12
 
 
@@ -32,36 +34,44 @@ class Correspondence:
 
 
 def _column_products(matrix: sparse.csr_array) -> np.ndarray:
-    """Return M'M. Taking rows of equal length together, and each pair of cells once, beats scipy's general product."""
-    size, lengths = matrix.shape[1], np.diff(matrix.indptr)
-    half = np.zeros(size * size)
-    for length in np.flatnonzero(np.bincount(lengths)).tolist():
-        one, other = np.triu_indices(length, 1)
-        starts = matrix.indptr[:-1][lengths == length]
-        for block in np.array_split(starts, len(starts) * len(one) // _PAIRS_A_BLOCK + 1):
-            places = block + np.arange(length)[:, None]
-            columns, values = matrix.indices.take(places).astype(np.intp), matrix.data.take(places)
-            np.add.at(half, ((columns * size)[one] + columns[other]).ravel(), (values[one] * values[other]).ravel())
-    square = half.reshape(size, size)
-    return square + square.T + np.diag(np.bincount(matrix.indices, matrix.data**2, minlength=size))
+    """Return the lower triangle of M'M, in Fortran's order. This is three times as fast as scipy's general product.
+
+    Each cell is multiplied by itself, then by the next in its row if there is one, and so on.
+    """
+    matrix = matrix if matrix.has_sorted_indices else matrix.sorted_indices()
+    size, columns, values = matrix.shape[1], matrix.indices, matrix.data
+    cells_after = np.repeat(matrix.indptr[1:], np.diff(matrix.indptr))
+    cells_after -= np.arange(1, matrix.nnz + 1, dtype=cells_after.dtype)
+    products = np.zeros(size * size)
+    for start in range(0, matrix.nnz, _CELLS_A_BLOCK):
+        after = cells_after[start : start + _CELLS_A_BLOCK].astype(np.min_scalar_type(size))
+        cells = start + np.argsort(after, kind="stable")
+        offsets, factors = columns.take(cells).astype(np.intp) * size, values.take(cells)
+        for gap, first in enumerate([0, *np.bincount(after).cumsum()[:-1].tolist()]):
+            rest = cells[first:]
+            places = offsets[first:] + columns[gap:].take(rest)
+            np.add.at(products, places, factors[first:] * values[gap:].take(rest))
+    return products.reshape(size, size).T
 
 
-def _cross_product(scaled: sparse.sparray, trivial: np.ndarray) -> np.ndarray | LinearOperator:
+def _cross_product(scaled: sparse.sparray, trivial: np.ndarray) -> LinearOperator:
     """Return S'S for the standardised residuals S, which are `scaled` less its trivial rank-one part."""
     size, scaled, transposed = len(trivial), scaled.tocsr(), scaled.T
     pairs = np.square(np.diff(scaled.indptr), dtype=float).sum()
     if size <= _FEW_COLUMNS or pairs + 20 * size**2 < _PRODUCTS_PER_SOLUTION * scaled.nnz:
-        return _column_products(scaled) - np.outer(trivial, trivial)
+        lower = blas.dsyr(-1, trivial, lower=True, a=_column_products(scaled), overwrite_a=True)
+        return LinearOperator((size, size), lambda v: blas.dsymv(1, lower, v, lower=True), dtype=float)
     return LinearOperator((size, size), lambda v: transposed @ (scaled @ v) - trivial * (trivial @ v), dtype=float)
 
 
 def _leading_eigenvectors(scaled: sparse.sparray, trivial: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    product, size = _cross_product(scaled, trivial), len(trivial)
-    if size <= _FEW_COLUMNS:
-        values, vectors = np.linalg.eigh(product)
-    else:
-        start = np.random.default_rng(0).normal(size=size)
-        values, vectors = eigsh(product, count, v0=start, tol=1e-8)
+    with one_blas_thread():
+        product, size = _cross_product(scaled, trivial), len(trivial)
+        if size <= _FEW_COLUMNS:
+            values, vectors = np.linalg.eigh([product @ unit for unit in np.eye(size)])
+        else:
+            start = np.random.default_rng(0).normal(size=size)
+            values, vectors = eigsh(product, count, v0=start, tol=1e-8)
     order = np.argsort(-values)[:count]
     order = order[values[order] > _NO_INERTIA]
     return values[order], vectors[:, order]
@@ -82,11 +92,12 @@ def correspondence_analysis(cells: sparse.csr_array, *, dimensions: int = 4) -> 
     total = row_sums.sum()
     row_roots, column_roots = np.sqrt(row_sums / total), np.sqrt(column_sums / total)
 
-    data = cells.data * np.repeat(1 / (total * row_roots), np.diff(cells.indptr))
-    data /= column_roots.take(cells.indices)
+    data = np.repeat(1 / (total * row_roots), np.diff(cells.indptr))
+    data *= cells.data
+    data /= column_roots[cells.indices]
     scaled = sparse.csr_array((data, cells.indices, cells.indptr), shape=cells.shape)
 
-    total_inertia = float(data @ data - 1)
+    total_inertia = float(np.einsum("i,i", data, data) - 1)
     if total_inertia < _NO_INERTIA * min(height, width):
         raise InputError("Every subreddit shares the same videos in the same proportions: there is nothing to scale.")
 
@@ -97,7 +108,8 @@ def correspondence_analysis(cells: sparse.csr_array, *, dimensions: int = 4) -> 
         vectors = scaled.T @ row_vectors / np.sqrt(inertias)
     vectors = vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(inertias))])
 
-    rows = scaled @ vectors / row_roots[:, None]
+    rows = scaled @ vectors
+    rows /= row_roots[:, None]
     columns = vectors / column_roots[:, None] * np.sqrt(inertias)
     return Correspondence(rows, columns, inertias, total_inertia)
 

@@ -16,6 +16,7 @@ from scipy.special import ndtri
 
 from ytlean.core.errors import InputError
 from ytlean.core.progress import Advance, track
+from ytlean.core.threads import map_on_cores
 from ytlean.scaling.irt_grid import build_grid
 from ytlean.scaling.irt_likelihood import Likelihood, Responses
 from ytlean.scaling.positions import Positions
@@ -138,14 +139,13 @@ def _summarise_rows(masses: np.ndarray, edges: np.ndarray, interval: float) -> P
 
 def _fit_tall(responses: Responses, start: np.ndarray, interval: float, seed: int) -> IrtFit:
     with track("Fitting the item response model") as advance:
-        mode = _find_mode(responses, start, advance)
         shaken = _standardised(start) + np.random.default_rng(seed).normal(size=len(start))
-        other = _standardised(_find_mode(responses, shaken, advance).parameters[1])
+        mode, second = map_on_cores(lambda each: _find_mode(responses, each, advance), [start, shaken])
         finer = _likelihood(responses, mode, FINER_SPACING)
         errors, step, upward = _laplace(_likelihood(responses, mode).without_empty_nodes(mode.parameters), finer, mode)
         rows = _summarise_rows(finer.row_positions(mode.parameters), finer.grid.edges, interval)
 
-    theta = _standardised(mode.parameters[1])
+    theta, other = _standardised(mode.parameters[1]), _standardised(second.parameters[1])
     gap = (np.sign(other @ theta) * other - theta) / errors
     measures = (
         ("Step left to the mode on a finer grid, in standard errors (root mean square)", _rms(step / errors), 0.3),

@@ -6,12 +6,16 @@ is a one or is missing. So the work grows with the filled cells, not with the wh
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 from scipy.special import log_ndtr
 
+from ytlean.core.threads import map_on_cores
 from ytlean.scaling.irt_grid import Grid
+
+Block = sparse.csr_array | np.ndarray
 
 _CACHED_CELLS, _HELD_CELLS = 2**20, 2**25
 _DENSE_SHARE, _EMPTY_NODE = 0.05, 1e-4
@@ -36,7 +40,7 @@ class Responses:
         """The number of ones in each row."""
         return self.marks[:, : self.width].sum(axis=1)
 
-    def blocks(self, rows: int) -> list[sparse.csr_array | np.ndarray]:
+    def blocks(self, rows: int) -> list[Block]:
         """Cut the rows into blocks, dense if that multiplies faster."""
         blocks = [self.marks[start : start + rows] for start in range(0, self.marks.shape[0], rows)]
         is_dense = self.marks.nnz > _DENSE_SHARE * np.prod(self.marks.shape)
@@ -144,17 +148,25 @@ class Likelihood:
         zero_scores = np.vstack([down, down * powers[:, 1]])
         pairs = np.zeros((3, len(by_mark), len(by_mark)))
         marked, rows, squared_means = np.zeros(by_mark.shape), np.zeros(nodes), np.zeros((2 * width, 2 * width))
+
+        def add_mark(block: Block, mass: np.ndarray, means: np.ndarray, marking: tuple[int, np.ndarray]) -> None:
+            # No two marks add to the same entry, so they can run side by side.
+            mark, members = marking
+            masses, weights = mass[members], by_mark[mark][:, None] * powers
+            marked[mark] += masses.sum(axis=0)
+            means[members[:, None], [mark % width, width + mark % width]] += masses @ weights[:, :2]
+            together = block[members][:, mark:].T @ masses
+            pairs[:, mark, mark:] += ((together * by_mark[mark:]) @ weights).T
+
         for block, mass, _ in self._posteriors(probit, self.responses.blocks(_HELD_CELLS // nodes)):
             means = mass @ zero_scores.T
             rows += mass.sum(axis=0, dtype=float)
             by_column = sparse.csc_array(block)
-            for mark, members in enumerate(np.split(by_column.indices, by_column.indptr[1:-1])):
-                masses, weights = mass[members], by_mark[mark][:, None] * powers
-                marked[mark] += masses.sum(axis=0)
-                means[members[:, None], [mark % width, width + mark % width]] += masses @ weights[:, :2]
-                pairs[:, mark] += (((block[members].T @ masses) * by_mark) @ weights).T
+            markings = list(enumerate(np.split(by_column.indices, by_column.indptr[1:-1])))
+            map_on_cores(partial(add_mark, block, mass, means), markings)
             squared_means += means.T @ means
 
+        pairs += np.triu(pairs, 1).transpose(0, 2, 1)
         kinds = len(by_mark) // width
         pairs = pairs.reshape(3, kinds, width, kinds, width).sum(axis=(1, 3))
         added = (marked * by_mark).reshape(kinds, width, nodes).sum(axis=0) + rows * down / 2

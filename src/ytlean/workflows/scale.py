@@ -13,6 +13,7 @@ from ytlean.core.errors import InputError
 from ytlean.core.progress import note, warn
 from ytlean.reports.scale import scale_report
 from ytlean.scaling.axis import AxisRule, has_both_sides
+from ytlean.scaling.blas import one_blas_thread
 from ytlean.scaling.matrix import Funnel, Transform, build_matrix, filtered_matrix, heavy_enough
 from ytlean.scaling.placement import Method, Placement, Settings, place_by_correspondence, place_by_irt
 from ytlean.scaling.projection import project
@@ -79,9 +80,10 @@ def _fit(
                 "--min-subreddits or --min-videos, or use --axis first."
             )
         settings = replace(settings, axis="first")
-    if settings.method == "irt":
-        return place_by_irt(matrix, sides, settings, votes="yes" in frame.columns), settings
-    return place_by_correspondence(matrix, sides, settings), settings
+    with one_blas_thread():
+        if settings.method == "irt":
+            return place_by_irt(matrix, sides, settings, votes="yes" in frame.columns), settings
+        return place_by_correspondence(matrix, sides, settings), settings
 
 
 def _project(
