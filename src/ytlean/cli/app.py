@@ -1,5 +1,7 @@
 """The `ytlean` entry point."""
 
+import atexit
+import gc
 import logging
 import sys
 from importlib import import_module
@@ -17,6 +19,7 @@ COMMANDS = (
     "score", "fetch", "channels", "diet", "engagement", "serve", "links", "subreddits",
     "scale", "train", "evaluate", "run", "validate", "topics", "estimate",
 )  # fmt: skip
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def _print_version(asked: bool) -> None:
@@ -43,7 +46,11 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command. Bad input exits 2 with one plain message."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Imports and parsed files make many objects and little garbage. Searching them took a quarter of start-up.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     if arguments[:1] in (["score"], ["fetch"]):
         arguments = protect_ids(arguments)
     # Building only the named command keeps start-up short.
