@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -44,3 +45,11 @@ def test_a_bad_folder_is_refused_with_the_cause(cli, folder, damage, cause):
     outcome = cli("score", TITLE, "--model", folder)
     assert (outcome.code, outcome.out) == (2, "")
     assert cause in outcome.err
+
+
+def test_a_folder_of_format_1_scores_as_it_did():
+    stored = Path(__file__).with_name("stored") / "format-1"
+    scores = ytlean.score(["Cut taxes and secure the border", "Medicare for all"], model=stored)
+    assert scores["ideology"].to_list() == pytest.approx([2.327114, -2.38564], abs=1e-5)
+    assert scores["p_right"].to_list() == pytest.approx([0.953501, 0.021053], abs=1e-5)
+    assert scores["model"][0] == "format-1 ea4067ec"

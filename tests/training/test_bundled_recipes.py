@@ -6,11 +6,14 @@ import pytest
 from tiny_training import invented_videos, write_encoder
 
 import ytlean
+from ytlean.core.output import write_table
 from ytlean.models.encoder import EncoderMember
+from ytlean.models.load import load_model
 from ytlean.training import quantise
 from ytlean.training.batches import pad
 from ytlean.training.export import export_encoder
 from ytlean.training.networks import MeanPooledEncoder
+from ytlean.training.teachers import write_teacher_table
 from ytlean.training.weighting import channel_weights
 
 TITLES = ["union climate wages today", "senate budget hearing live", "border taxes liberty news"]
@@ -34,7 +37,7 @@ def test_recipe_learns_all_three_heads(tmp_path, videos, encoder, recipe):
     assert scores["leaning"].to_list() == ["Left", "Center", "Right"]
     assert scores["status"].to_list() == ["ok", "not_political", "ok"]
     assert scores["ideology"].to_list() == pytest.approx([-1, 0, 1], abs=0.35)
-    assert json.loads((folder / "model.json").read_text())["format"] == 1
+    assert json.loads((folder / "model.json").read_text())["format"] == 2
     assert "Limits" in (folder / "README.md").read_text()
 
 
@@ -46,6 +49,29 @@ def test_a_student_learns_words_that_only_its_teacher_labelled(tmp_path, videos)
     student = ytlean.train(data, output=tmp_path / "student", recipe="fast", teacher=teacher).folder
     left, right = ytlean.score(["solidarity", "patriots"], model=student, all=True)["ideology"]
     assert right - left > 0.3
+
+
+def test_a_table_of_outputs_teaches_as_its_model_does(tmp_path, videos):
+    teacher = ytlean.train(videos, output=tmp_path / "teacher", recipe="fast").folder
+    model, table = load_model(teacher), tmp_path / "outputs.parquet"
+    shuffled = videos.select("title").reverse()
+    write_teacher_table(table, shuffled["title"], model.mix(model.read(shuffled)).T, heads=model.heads, label="table")
+    from_model, from_table = (
+        ytlean.score(TITLES, model=ytlean.train(videos, output=tmp_path / "student", recipe="fast", teacher=own).folder)
+        for own in (teacher, table)
+    )
+    assert from_model.equals(from_table)
+
+    others = videos.with_columns(pl.col("title") + " again")
+    with pytest.raises(ytlean.InputError, match="lacks 260 of the training titles"):
+        ytlean.train(others, output=tmp_path / "student", recipe="fast", teacher=table)
+
+
+@pytest.mark.parametrize("name", ["rows.parquet", "rows.csv"])
+def test_any_other_file_is_refused_as_a_teacher(tmp_path, videos, name):
+    write_table(videos, tmp_path / name)
+    with pytest.raises(ytlean.InputError, match="neither a model's folder nor a table of its outputs"):
+        ytlean.train(videos, output=tmp_path / "student", recipe="fast", teacher=tmp_path / name)
 
 
 def test_a_teacher_of_other_classes_is_refused(tmp_path, videos):

@@ -15,7 +15,7 @@ ReportOutput = Annotated[
 ]
 Figures = Annotated[Path | None, typer.Option(help="Folder to save each figure in.")]
 FigureFormat = Annotated[str, typer.Option(help="svg, pdf or png.")]
-ModelName = Annotated[str, typer.Option("--model", help="default, fast, or a model folder.")]
+ModelName = Annotated[str, typer.Option("--model", help="default, fast, default-title, fast-title, or a model folder.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
 Seed = Annotated[int, typer.Option(help="Random seed.")]
 Fetch = Annotated[bool, typer.Option("--fetch", help="Ask YouTube for the titles that the input lacks.")]

@@ -19,13 +19,16 @@ def train(
     fields: Annotated[
         str | None, Option(help="Text to read, with commas: title, channel_title, description, tags, transcript.")
     ] = None,
+    context: Annotated[
+        str | None, Option(help="Text that adjusts a score where a row has it: channel_title, description, tags.")
+    ] = None,
     classes: Classes = None,
     encoder: Annotated[str | None, Option(help="A Hugging Face encoder's name or folder.")] = None,
     layers: Annotated[int | None, Option(help="Keep this many of the encoder's layers.")] = None,
     vectors: Annotated[Path | None, Option(help="A word2vec or GloVe file.")] = None,
     embeddings: Annotated[str | None, Option(help="Word vectors: fine-tuned (the default), frozen or random.")] = None,
     width: Annotated[int | None, Option(help="The CNN's filters, or the LSTM's units.")] = None,
-    teacher: Annotated[list[str] | None, Option(metavar="DIR", help="A model to learn from too. Repeatable.")] = None,
+    teacher: Annotated[list[str] | None, Option(metavar="PATH", help="A model to learn from too. Repeatable.")] = None,
     epochs: Annotated[int | None, Option(help="The most passes over the data.")] = None,
     batch_size: Annotated[int | None, Option(help="Rows in each step.")] = None,
     learning_rate: Annotated[float | None, Option(help="The peak rate. For lai, it replaces the search.")] = None,
@@ -55,6 +58,7 @@ def train(
         recipe=recipe,
         split=split,
         fields=fields,
+        context=context,
         classes=classes,
         encoder=encoder,
         layers=layers,

@@ -98,7 +98,7 @@ class Calibration:
 
     def class_shares(self, logits: Floats, mean_score: Floats | None) -> Floats:
         """Give the class probabilities, informed by the score head where there is one."""
-        logits = self.class_slope * logits + np.array(self.class_offsets, np.float32)[:, None]
+        logits = self.class_slope * logits + np.array(self.class_offsets, logits.dtype)[:, None]
         if mean_score is not None:
-            logits += np.array(self.class_score_slopes, np.float32)[:, None] * mean_score
+            logits += np.array(self.class_score_slopes, logits.dtype)[:, None] * mean_score
         return np.maximum(softmax(logits), 1e-9)

@@ -12,7 +12,8 @@ from ytlean.core.errors import ModelError
 from ytlean.models.calibration import Calibration
 from ytlean.models.heads import Heads
 
-FORMAT = 1
+# Format 2 added `context`. A folder of format 1 reads as one that has none.
+FORMAT = 2
 RECORD_FILE = "model.json"
 CARD_FILE = "README.md"
 
@@ -25,6 +26,15 @@ class MemberRecord:
     folder: str
     shares: tuple[float, ...]
     files: dict[str, str]
+
+
+@dataclass(frozen=True)
+class ContextRecord:
+    """A further field, read as if it were a title. Its outputs, less their usual values, add to the title's."""
+
+    field: str
+    shares: tuple[float, ...]
+    usual: tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,7 @@ class Record:
     calibration: Calibration
     members: tuple[MemberRecord, ...]
     training: dict[str, Any] = field(default_factory=dict)
+    context: tuple[ContextRecord, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +69,7 @@ def version_of(content: bytes) -> str:
     """Hash the parts of `model.json` that a score depends on, so that the version changes whenever a score could."""
     stored = json.loads(content)
     settings = [stored[key] for key in ("fields", "english_only", "heads", "calibration", "members")]
+    settings += stored.get("context", [])
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:8]
 
 

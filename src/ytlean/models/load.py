@@ -9,7 +9,8 @@ from ytlean.models.folder import read_record
 from ytlean.models.model import Model
 
 BUNDLED = Path(__file__).with_name("bundled")
-BUNDLED_NAMES = ("default", "fast")
+_TITLE_ONLY = "-title"
+BUNDLED_NAMES = ("default", "fast", "default-title", "fast-title")
 ModelSource = str | os.PathLike[str]
 
 
@@ -21,7 +22,9 @@ def _load(folder: Path, _file_stamps: tuple[tuple[int, int], ...]) -> Model:
 def load_model(name_or_folder: ModelSource = "default") -> Model:
     """Load a bundled model or a folder. It is kept in memory until one of its files changes."""
     if name_or_folder in BUNDLED_NAMES:
-        return _load(BUNDLED / name_or_folder, ())
+        name = os.fspath(name_or_folder)
+        model = _load(BUNDLED / name.removesuffix(_TITLE_ONLY), ())
+        return model.without_context(name) if name.endswith(_TITLE_ONLY) else model
     folder = Path(name_or_folder)
     if not folder.is_dir():
         raise ModelError(f"No model {str(name_or_folder)!r}: give {', '.join(BUNDLED_NAMES)} or a model's folder.")

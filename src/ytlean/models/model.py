@@ -18,7 +18,7 @@ from ytlean.models.folder import Record
 from ytlean.models.heads import Floats
 from ytlean.models.language import is_foreign
 from ytlean.models.ngrams import NgramMember
-from ytlean.models.text import passages
+from ytlean.models.text import context_text, passages
 from ytlean.models.words import Words
 
 MEMBER_KINDS: dict[str, type[EncoderMember] | type[NgramMember]] = {"encoder": EncoderMember, "ngrams": NgramMember}
@@ -43,11 +43,16 @@ class Model:
 
     def __init__(self, record: Record, folder: Path) -> None:
         self.record, self.folder = record, folder
-        self.heads, self.fields = record.heads, record.fields
+        self.heads, self.fields, self.context = record.heads, record.fields, record.context
         self.label = f"{record.name} {record.version}"
         self._members = [MEMBER_KINDS[member.kind](folder / member.folder) for member in record.members]
         self._has_encoder = any(member.kind == "encoder" for member in record.members)
         self._shares = [np.array(member.shares, np.float32)[:, None] for member in record.members]
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """Every field that it can use: the `fields` that it needs, then those that it takes as context."""
+        return (*self.fields, *(context.field for context in self.context))
 
     @property
     def schema(self) -> pl.Schema:
@@ -65,6 +70,12 @@ class Model:
         """Give the same model, reading other fields in place of its own."""
         other = copy(self)
         other.fields = fields
+        return other
+
+    def without_context(self, name: str) -> "Model":
+        """Give the same model, under another name, reading its own fields alone."""
+        other = copy(self)
+        other.context, other.label = (), f"{name} {self.record.version}"
         return other
 
     def slices(self, videos: pl.DataFrame) -> Iterator[pl.DataFrame]:
@@ -97,9 +108,19 @@ class Model:
         first, *others = (share * member for share, member in zip(self._shares, reading.outputs, strict=True))
         return sum(others, first)
 
+    def read_context(self, texts: pl.Series) -> tuple[Floats, NDArray[np.bool_]]:
+        """Give the outputs for a context field's texts, and mark those that it can read."""
+        # A channel's name comes again with each of its videos.
+        distinct = texts.unique(maintain_order=True)
+        reading = self.read(distinct.to_frame(self.fields[0]))
+        rows = texts.replace_strict(distinct, np.arange(len(distinct))).to_numpy()
+        return self.mix(reading)[:, rows], ~(reading.blank | reading.foreign)[rows]
+
     def score(self, videos: pl.DataFrame, *, fill_all: bool = False) -> pl.DataFrame:
         """Give one row a video. A boolean `available` column marks the videos that YouTube no longer shows."""
-        videos = videos.select(name for name in (*self.fields, "available") if name in videos.columns)
+        videos = videos.select(name for name in (*self.inputs, "available") if name in videos.columns)
+        if context := [context_text(videos[own.field]) for own in self.context if own.field in videos.columns]:
+            videos = videos.with_columns(context)
         # Finding repeats costs more than the n-grams do, but far less than a network.
         distinct = videos.unique(maintain_order=True) if self._has_encoder else videos
         work, slices = partial(self._score_slice, fill_all=fill_all), list(self.slices(distinct))
@@ -116,7 +137,13 @@ class Model:
 
     def _score_slice(self, videos: pl.DataFrame, fill_all: bool) -> pl.DataFrame:
         reading = self.read(videos)
-        estimates = self.record.calibration.apply(self.mix(reading), self.heads)
+        outputs = self.mix(reading)
+        for context in self.context:
+            if context.field in videos.columns:
+                own, readable = self.read_context(videos[context.field])
+                shares, usual = np.array([context.shares, context.usual], np.float32)[:, :, None]
+                outputs += shares * (own - usual) * readable
+        estimates = self.record.calibration.apply(outputs, self.heads)
         status = _statuses(videos, reading, estimates)
         gated = (status == STATUSES.index("ok")) | (status == STATUSES.index("not_political"))
         placed = ~reading.blank if fill_all else status == STATUSES.index("ok")

@@ -11,8 +11,12 @@ SEPARATOR = " | "
 MAX_CHARACTERS = {"title": 1_000, "channel_title": 100, "description": 2_000, "tags": 500, "transcript": 200_000}
 PASSAGE_WORDS = 80
 MAX_PASSAGES = 16
+# Further on, a description is mostly links and appeals for money.
+CONTEXT_CHARACTERS = 200
 
 _URL = r"(?i)\b(?:https?://|www\.)\S+"
+# What a column of channel names may hold in place of one.
+_NOT_WORDS = r"^\s*(UC[\w-]{22}|https?://\S+|[\d.]+|#?N/?A|[Nn]a[Nn]|null|NULL|None)\s*$"
 _INVISIBLE = dict.fromkeys((0x200B, 0x200E, 0x200F, 0xFEFF))
 # Entities, invisible marks, and the styled letters (bold, full-width) that titles use for emphasis.
 _NEEDS_REPAIR = (
@@ -35,6 +39,11 @@ def clean(values: pl.Series, field: str) -> pl.Series:
         )
         text = text.clone().scatter(odd, repaired)
     return text.str.replace_all(_URL, " ") if field == "description" else text
+
+
+def context_text(values: pl.Series) -> pl.Series:
+    """Give the start of a field that is read beside the title."""
+    return clean(values, values.name).str.head(CONTEXT_CHARACTERS).str.replace(_NOT_WORDS, "")
 
 
 def join_fields(videos: pl.DataFrame, fields: Sequence[str]) -> pl.Series:

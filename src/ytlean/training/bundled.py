@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict, replace
 
 import numpy as np
+import polars as pl
 import torch
 
 from ytlean.core.leanings import class_order
@@ -35,9 +36,8 @@ SCORE_LEVELS = 7
 WANTED_STEPS, SMALLEST_BATCH = 100, 8
 
 
-def heads_for(job: Job) -> Heads:
+def heads_for(rows: pl.DataFrame) -> Heads:
     """Give the model a head for each kind of label in the data."""
-    rows = job.train
     levels: tuple[float, ...] = ()
     if "ideology" in rows.columns:
         values = rows["ideology"].drop_nulls().to_numpy()
@@ -50,7 +50,7 @@ class _Lessons:
     """A job's examples, with its teachers' labels blended in."""
 
     def __init__(self, job: Job) -> None:
-        self.job, self.heads, self.fields = job, heads_for(job), job.settings.fields or ("title",)
+        self.job, self.heads, self.fields = job, heads_for(job.train), job.settings.fields or ("title",)
         self.teachers = load_teachers(job.settings.teachers, self.heads)
         if not self.teachers and (unlabelled := job.train.filter(~has_target(job.train)).height):
             note(f"Left out {unlabelled:,} row(s) with no label. A --teacher could label them.")

@@ -30,19 +30,29 @@ def _minimise(loss: Callable[[NDArray[np.float64]], float], start: Sequence[floa
     return [round(value, 4) for value in fitted.x.tolist()]
 
 
-def member_shares(outputs: Sequence[Floats], valid: Examples) -> NDArray[np.float64]:
-    """Give each member's share of each output: for each head, the mix with the lowest validation loss."""
-    shares = np.ones((len(outputs), valid.heads.width))
-    if len(outputs) == 1:
-        return shares
-    stacked, targets = np.stack(outputs).astype(np.float64), torch.from_numpy(valid.targets).double()
+def _best_shares(base: Floats | float, parts: Sequence[Floats], valid: Examples, start: float) -> NDArray[np.float64]:
+    """Give each part's share of each output: for each head, what added to `base` has the lowest validation loss."""
+    shares = np.empty((len(parts), valid.heads.width))
+    stacked, targets = np.stack(parts).astype(np.float64), torch.from_numpy(valid.targets).double()
     for index, span in enumerate(valid.heads.spans.values()):
 
         def loss(mix: NDArray[np.float64], index: int = index) -> float:
-            losses = head_losses(torch.from_numpy(np.tensordot(mix, stacked, 1).T), targets, valid.heads)
+            losses = head_losses(torch.from_numpy((base + np.tensordot(mix, stacked, 1)).T), targets, valid.heads)
             return float(losses[:, index].numpy() @ valid.weights[:, index])
 
-        shares[:, span] = np.array(_minimise(loss, [1 / len(outputs)] * len(outputs)))[:, None]
+        shares[:, span] = np.array(_minimise(loss, [start] * len(parts)))[:, None]
+    return shares
+
+
+def member_shares(outputs: Sequence[Floats], valid: Examples) -> NDArray[np.float64]:
+    """Give each member's share of each output."""
+    return _best_shares(0.0, outputs, valid, 1 / len(outputs)) if len(outputs) > 1 else np.ones((1, valid.heads.width))
+
+
+def context_shares(outputs: Floats, departures: Sequence[Floats], valid: Examples) -> NDArray[np.float64]:
+    """Give each context field's share of each output. The gate gets none: a pundit's cooking video is not political."""
+    shares = _best_shares(outputs, departures, valid, 0).clip(0)
+    shares[:, : valid.heads.gate] = 0
     return shares
 
 
@@ -59,22 +69,18 @@ def _fit_gate(logits: Floats, valid: Examples) -> dict[str, float]:
 def _fit_classes(outputs: Floats, valid: Examples, calibration: Calibration, *, offsets: bool) -> Calibration:
     heads, count = valid.heads, len(valid.heads.classes)
     logits, truth = outputs[heads.spans["classes"]].astype(np.float64), valid.targets[:, heads.spans["classes"]].T
-    mean = heads.score_moments(outputs)[0] if scale_is_signed(heads) else None
+    mean = heads.score_moments(outputs, tilt=calibration.score_tilt)[0] if scale_is_signed(heads) else None
+
+    def with_values(values: Sequence[float]) -> Calibration:
+        slope, *rest = values
+        own = {"class_offsets": tuple(rest[:count]), "class_score_slopes": tuple(rest[count:])} if rest else {}
+        return replace(calibration, class_slope=slope, **own)  # type: ignore[arg-type]
 
     def loss(values: NDArray[np.float64]) -> float:
-        adjusted = values[0] * logits + values[1 : count + 1, None]
-        if mean is not None:
-            adjusted += values[count + 1 :, None] * mean
-        log_shares = adjusted - np.logaddexp.reduce(adjusted, axis=0)
-        return float(-(truth * log_shares).sum(axis=0) @ valid.weights[:, -1])
+        shares = with_values(values.tolist()).class_shares(logits, mean)
+        return float(-(truth * np.log(shares)).sum(axis=0) @ valid.weights[:, -1])
 
-    if not offsets:
-        (slope,) = _minimise(lambda values: loss(np.pad(values, (0, 2 * count))), [1])
-        return replace(calibration, class_slope=slope)
-    slope, *rest = _minimise(loss, [1] + [0] * 2 * count)
-    return replace(
-        calibration, class_slope=slope, class_offsets=tuple(rest[:count]), class_score_slopes=tuple(rest[count:])
-    )
+    return with_values(_minimise(loss, [1] + [0] * 2 * count * offsets))
 
 
 def _scored(outputs: Floats, heads: Heads, calibration: Calibration) -> Floats:
@@ -102,9 +108,6 @@ def _even_handed(outputs: Floats, truth: Floats, heads: Heads, calibration: Cali
 def _fit_score(outputs: Floats, truth: Floats, heads: Heads, calibration: Calibration) -> Calibration:
     """Rescale by least squares. On a signed scale zero means the centre, so it stays where it is."""
     signed = scale_is_signed(heads)
-    if signed:
-        pull = CLASS_PULL * heads.levels[-1] if class_sides(heads) is not None else 0.0
-        calibration = _even_handed(outputs, truth, heads, replace(calibration, score_class_pull=pull))
     ideology = _scored(outputs, heads, calibration)
     if len(truth) < MIN_FITTED_ROWS or not ideology.std():
         return calibration
@@ -129,10 +132,16 @@ def fit_calibration(outputs: Floats, valid: Examples, rows: pl.DataFrame, *, cla
     heads, calibration = valid.heads, Calibration()
     if heads.gate:
         calibration = replace(calibration, **_fit_gate(outputs[0], valid))  # type: ignore[arg-type]
-    if heads.classes:
-        calibration = _fit_classes(outputs, valid, calibration, offsets=class_offsets)
-    if "score" in heads.spans and rows["ideology"].count():
-        placed, truth = outputs[:, rows["ideology"].is_not_null().to_numpy()], rows["ideology"].drop_nulls().to_numpy()
-        calibration = _fit_score(placed, truth, heads, calibration)
-        calibration = _fit_interval(placed, truth, heads, calibration)
+    scored = rows["ideology"].is_not_null().to_numpy() if "score" in heads.spans else np.zeros(len(valid), bool)
+    placed, truth = outputs[:, scored], rows["ideology"].drop_nulls().to_numpy() if scored.any() else np.empty(0)
+    if scale_is_signed(heads) and class_sides(heads) is not None:
+        calibration = replace(calibration, score_class_pull=CLASS_PULL * heads.levels[-1])
+    # The classes read the tilted score, and the tilt allows for the classes' pull, so each is fitted twice.
+    for _ in range(2):
+        if heads.classes:
+            calibration = _fit_classes(outputs, valid, calibration, offsets=class_offsets)
+        if scale_is_signed(heads):
+            calibration = _even_handed(placed, truth, heads, calibration)
+    if scored.any():
+        calibration = _fit_interval(placed, truth, heads, _fit_score(placed, truth, heads, calibration))
     return calibration

@@ -42,11 +42,13 @@ def model_card(record: Record) -> str:
     """Write the card in Markdown."""
     training = record.training
     labelled = ", ".join(f"{count:,} with {_LABEL_KINDS[name]}" for name, count in training["labelled_rows"].items())
+    context = ", ".join(own.field for own in record.context)
     lines = [
         f"# {record.name} {record.version}",
         "",
         f"Made by ytlean {training['ytlean']} with the recipe `{record.recipe}` and seed {training['seed']}, "
         f"from {training['training_rows']:,} rows ({labelled}). It reads: {', '.join(record.fields)}.",
+        *([f"Where a row has them, it also reads: {context}."] if context else []),
         *([f"It starts from the encoder `{training['encoder']}`."] if "encoder" in training else []),
         "`model.json` has every setting and the data's fingerprint.",
         "\n## Outputs\n",

@@ -20,6 +20,7 @@ class Settings:
     recipe: str
     encoder: str | None = None
     fields: tuple[str, ...] | None = None
+    context: tuple[str, ...] = ()
     epochs: int | None = None
     batch_size: int | None = None
     learning_rate: float | None = None

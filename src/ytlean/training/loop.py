@@ -45,6 +45,8 @@ def make_accelerator() -> Accelerator:
     on_cpu = False
     if torch.cuda.is_available():
         precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+        # cuDNN plans its attention afresh for each shape, and batches of similar length come in many.
+        torch.backends.cuda.enable_cudnn_sdp(False)
     elif torch.backends.mps.is_available():
         precision = "fp16"
     else:
@@ -145,13 +147,13 @@ class _Run:
         if time.monotonic() - self.saved_at > CHECKPOINT_SECONDS:
             self.save()
 
-    def end_epoch(self, valid: Examples) -> None:
+    def end_epoch(self, valid: Examples, *, keep_best: bool) -> None:
         own_loss = torch.tensor(validation_loss(predict(self.network, valid), valid), device=self.accelerator.device)
         # Every process must see one number, or they could stop at different epochs.
         loss = self.accelerator.reduce(own_loss, "mean").item()
         if not math.isfinite(loss):
             raise InputError(f"Training diverged at learning rate {self.schedule.learning_rate}. Lower it.")
-        if loss < self.history.best_loss:
+        if loss < self.history.best_loss or not keep_best:
             self.best = copy_weights(self.network)
         self.history.valid_losses.append(loss)
         note(f"Epoch {len(self.history.valid_losses)}: validation loss {loss:.4f}")
@@ -178,8 +180,10 @@ def _run_key(network: Network, train: Examples, valid: Examples, schedule: Sched
     return digest.hexdigest()[:20]
 
 
-def fit(network: Network, train: Examples, valid: Examples, schedule: Schedule, *, checkpoints: Path) -> History:
-    """Train `network` in place, ending on the CPU with the weights of its best epoch by validation loss.
+def fit(
+    network: Network, train: Examples, valid: Examples, schedule: Schedule, *, checkpoints: Path, keep_best: bool = True
+) -> History:
+    """Train `network` in place, ending on the CPU with the weights of its best epoch by validation loss, or its last.
 
     Seed torch before building the network: its starting weights are part of what a checkpoint is known by.
     """
@@ -192,7 +196,7 @@ def fit(network: Network, train: Examples, valid: Examples, schedule: Schedule, 
             for batch in run.remaining_batches():
                 run.step(batch)
                 advance(1)
-            run.end_epoch(valid)
+            run.end_epoch(valid, keep_best=keep_best)
     # The next run may look for this one's checkpoint, and every process must get the same answer.
     run.accelerator.wait_for_everyone()
     run.accelerator.unwrap_model(run.model, keep_fp32_wrapper=False).cpu()

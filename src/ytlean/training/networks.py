@@ -93,16 +93,25 @@ def transformer_layers(encoder: Any) -> nn.ModuleList:  # noqa: ANN401
 
 
 class MeanPooledEncoder(TokenNetwork):
-    """A transformer whose mean token vector feeds one linear layer."""
+    """A transformer whose mean token vector feeds one linear layer.
+
+    Dropout is off unless asked for: its masks take a large share of a CPU step, and a few epochs do not overfit.
+    """
 
     HEAD_RATE_FACTOR = 10
 
     def __init__(
-        self, name: str, outputs: int, *, max_tokens: int, layers: Sequence[int] | None = None, frozen_layers: int = 0
+        self,
+        name: str,
+        outputs: int,
+        *,
+        max_tokens: int,
+        layers: Sequence[int] | None = None,
+        frozen_layers: int = 0,
+        dropout: bool = False,
     ) -> None:
         super().__init__()
-        # Drawing dropout masks takes a large share of a CPU step, and a few epochs do not overfit.
-        self.encoder, self.tokenizer = load_pretrained(name, max_tokens=max_tokens, dropout=False, layers=layers)
+        self.encoder, self.tokenizer = load_pretrained(name, max_tokens=max_tokens, dropout=dropout, layers=layers)
         if getattr(self.encoder, "pooler", None) is not None:
             self.encoder.pooler = None
         if frozen_layers:

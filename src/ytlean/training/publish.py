@@ -19,6 +19,7 @@ from ytlean.models.folder import (
     CARD_FILE,
     FORMAT,
     RECORD_FILE,
+    ContextRecord,
     MemberRecord,
     Record,
     file_hash,
@@ -28,11 +29,11 @@ from ytlean.models.folder import (
 from ytlean.models.heads import Floats
 from ytlean.models.language import is_foreign
 from ytlean.models.model import Model
-from ytlean.models.text import passages
+from ytlean.models.text import context_text, passages
 from ytlean.models.words import Words
-from ytlean.training.calibrate import fit_calibration, member_shares
+from ytlean.training.calibrate import context_shares, fit_calibration, member_shares
 from ytlean.training.card import model_card
-from ytlean.training.examples import fingerprint, make_examples
+from ytlean.training.examples import Examples, fingerprint, make_examples
 from ytlean.training.export import export_encoder
 from ytlean.training.job import Fitted, Job
 from ytlean.training.loop import predict
@@ -80,8 +81,22 @@ def _check_export(fitted: Fitted, rows: pl.DataFrame, outputs: list[Floats]) -> 
             raise ModelError(f"The exported network is off by {error:.3f} on average. Try another --encoder.")
 
 
-def _calibrated(record: Record, fitted: Fitted, valid: pl.DataFrame, folder: Path) -> Record:
-    rows = weigh_labels(_sample(valid.filter(has_target(valid)), CALIBRATION_ROWS))
+def _context(model: Model, outputs: Floats, rows: pl.DataFrame, examples: Examples) -> tuple[ContextRecord, ...]:
+    """Find how much each of the rows' fields adds to `outputs`."""
+    usual, departures = [], []
+    for values in rows:
+        own, readable = model.read_context(context_text(values))
+        usual.append((own * readable).sum(axis=1) / max(readable.sum(), 1))
+        departures.append((own - usual[-1][:, None]) * readable)
+    shares = context_shares(outputs, departures, examples).tolist() if departures else []
+    return tuple(
+        ContextRecord(field, tuple(share), tuple(centre.astype(float).round(4).tolist()))
+        for field, share, centre in zip(rows.columns, shares, usual, strict=True)
+    )
+
+
+def _calibrated(record: Record, fitted: Fitted, job: Job, folder: Path) -> Record:
+    rows = weigh_labels(_sample(job.valid.filter(has_target(job.valid)), CALIBRATION_ROWS))
     outputs = member_outputs(Model(record, folder), rows)
     _check_export(fitted, rows, outputs)
     examples = make_examples(rows, fitted.heads, fitted.fields)
@@ -89,7 +104,8 @@ def _calibrated(record: Record, fitted: Fitted, valid: pl.DataFrame, folder: Pat
     mixed = np.einsum("mo,mon->on", shares, np.stack(outputs)).astype(np.float32)
     members = (replace(member, shares=tuple(own)) for member, own in zip(record.members, shares.tolist(), strict=True))
     calibration = fit_calibration(mixed, examples, rows, class_offsets=fitted.class_offsets)
-    return replace(record, members=tuple(members), calibration=calibration)
+    record = replace(record, members=tuple(members), calibration=calibration)
+    return replace(record, context=_context(Model(record, folder), mixed, rows.select(job.settings.context), examples))
 
 
 def publish(
@@ -136,7 +152,7 @@ def publish(
             members,
             training,
         )
-        saved = _calibrated(saved, fitted, job.valid, draft)
+        saved = _calibrated(saved, fitted, job, draft)
         saved = replace(saved, version=version_of(msgspec.json.encode(saved)))
         if measure:
             saved = replace(saved, training=training | {"metrics": measure(Model(saved, draft))})

@@ -11,6 +11,7 @@ from ytlean.models.text import FIELDS
 from ytlean.training.job import Fitted, Job, Settings
 
 EMBEDDINGS = ("random", "frozen", "fine-tuned")
+CONTEXT_FIELDS = ("channel_title", "description", "tags")
 _ENCODER = ("encoder", "layers")
 _WORDS = ("vectors", "embeddings", "width")
 _SMALLEST = {"epochs": 1, "batch_size": 1, "max_tokens": 4, "layers": 1, "width": 1, "search_rows": 10, "seed": 0}
@@ -46,7 +47,7 @@ class Recipe:
 
 def _bundled(name: str, *options: str) -> Recipe:
     targets = ("label", "ideology", "political")
-    return Recipe(f"bundled.{name}", options, targets, joint=True, held_out=(0.10, 0.10), distinct=False)
+    return Recipe(f"bundled.{name}", (*options, "context"), targets, joint=True, held_out=(0.10, 0.10), distinct=False)
 
 
 RECIPES = {
@@ -109,6 +110,10 @@ def recipe_for(settings: Settings) -> Recipe:
     for field in settings.fields or ():
         if field not in FIELDS:
             raise InputError(f"{field!r} is not a text field. Choose from {', '.join(FIELDS)}.")
+    allowed = [field for field in CONTEXT_FIELDS if field not in (settings.fields or recipe.fields)]
+    for field in settings.context:
+        if field not in allowed:
+            raise InputError(f"--context takes {', '.join(CONTEXT_FIELDS)}, unless --fields has them: not {field!r}.")
     _check_numbers(settings)
     if "vectors" in recipe.options:
         _check_vectors(settings)

@@ -119,6 +119,8 @@ def _cautions(name: str, model: Model, answers: pl.DataFrame, seen: pl.Series | 
         cautions.append(f"Whether the test channels were in the training data of {name} is unknown: {reason}.")
     if missing := [field for field in model.fields if field not in answers.columns]:
         cautions.append(f"{name} also reads {', '.join(missing)}, which the data lacks.")
+    if context := [own.field for own in model.context if own.field in answers.columns and answers[own.field].count()]:
+        cautions.append(f"{name} read {', '.join(context)} too, so its figures are not those of titles alone.")
     if model.heads.classes and "label" in answers.columns:
         known = set(map(class_key, model.heads.classes))
         labels = sorted(answers["label"].drop_nulls().unique())
@@ -157,7 +159,7 @@ def evaluate(
     rows = read_labelled(
         data,
         required=[own.fields[0] for own in models.values()],
-        optional=[*(field for own in models.values() for field in own.fields), "published_at"],
+        optional=[*(field for own in models.values() for field in own.inputs), "published_at"],
         targets=TARGETS,
         columns=columns,
         classes=as_names(classes, "--classes"),

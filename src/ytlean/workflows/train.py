@@ -17,7 +17,6 @@ from ytlean.core.extras import require
 from ytlean.core.output import check_table_path, write_table
 from ytlean.core.progress import note
 from ytlean.models.folder import RECORD_FILE
-from ytlean.models.load import load_model
 from ytlean.models.model import Model
 from ytlean.models.seen import write_channels
 from ytlean.sources.files import existing_path, reading
@@ -26,6 +25,7 @@ from ytlean.training import checks
 from ytlean.training.job import Fitted, Job, Settings
 from ytlean.training.recipes import recipe_for
 from ytlean.training.splits import PARTS, assign_splits, describe_split, has_target
+from ytlean.training.teachers import load_teacher
 from ytlean.workflows.evaluate import predict_all
 
 PathLike = str | os.PathLike[str]
@@ -81,7 +81,7 @@ def prepare_rows(
     wanted = settings.fields or recipe.fields
     rows = read_labelled(
         data,
-        required=settings.fields or wanted[:1],
+        required=[*(settings.fields or wanted[:1]), *settings.context],
         optional=[*wanted, *carry],
         targets=recipe.targets,
         columns=columns,
@@ -141,7 +141,8 @@ def _save(fitted: Fitted, job: Job, rows: pl.DataFrame, output: Path, record: di
 
     def finish(model: Model) -> dict[str, Any]:
         channels = job.train.get_column("channel_id", default=pl.Series()).drop_nulls().unique()
-        write_channels(model.folder, channels, teachers=[load_model(name).folder for name in job.settings.teachers])
+        teachers = [folder for name in job.settings.teachers for folder in load_teacher(name).folders]
+        write_channels(model.folder, channels, teachers=teachers)
         return _held_out_metrics(model, rows, job.settings.seed)
 
     return publish(fitted, job, output, record=record, measure=finish).training["metrics"]
@@ -154,6 +155,7 @@ def train(
     recipe: str = "default",
     split: str = "channel",
     fields: str | Sequence[str] | None = None,
+    context: str | Sequence[str] | None = None,
     classes: str | Sequence[str] | None = None,
     encoder: PathLike | None = None,
     layers: int | None = None,
@@ -181,13 +183,14 @@ def train(
         recipe: `default`, `fast`, `teacher`, `lai`, `polytc`, `word2vec-cnn` or `glove-lstm`.
         split: `channel` holds out whole channels, or follows the data's `split` column; `random` is the papers' way.
         fields: The text to read, from title, channel_title, description, tags and transcript.
+        context: Fields that adjust a score where a row has them, from channel_title, description and tags.
         classes: The classes' names, which also stand for the codes 0, 1, 2...
         encoder: A Hugging Face encoder's name or folder.
         layers: How many of the encoder's layers to keep.
         vectors: A word2vec or GloVe file.
         embeddings: Whether the word vectors are `random`, `frozen` or `fine-tuned`.
         width: The CNN's filters, or the LSTM's units in each direction.
-        teacher: Models whose scores are learned too, on rows with and without labels.
+        teacher: Models, or tables of their outputs, whose scores are learned too, on rows with and without labels.
         epochs: The most passes over the data.
         batch_size: Rows in each step, for each process.
         learning_rate: The peak rate. For `lai`, giving it skips the search.
@@ -205,6 +208,7 @@ def train(
         recipe=recipe,
         encoder=os.fspath(encoder) if encoder else None,
         fields=as_names(fields, "--fields") or None,
+        context=as_names(context, "--context"),
         epochs=epochs,
         batch_size=batch_size,
         learning_rate=learning_rate,
@@ -227,7 +231,7 @@ def train(
         with reading(credits):
             record["credits"] = existing_path(credits).read_text(encoding="utf-8-sig").strip()
     for model in settings.teachers:
-        load_model(model)
+        load_teacher(model)
     rows, found, method = prepare_rows(
         data,
         settings,
