@@ -7,6 +7,7 @@ is a one or is missing. So the work grows with the filled cells, not with the wh
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +16,7 @@ from scipy.special import log_ndtr
 from ytlean.core.threads import map_on_cores
 from ytlean.scaling.irt_grid import Grid
 
-Block = sparse.csr_array | np.ndarray
+Block: TypeAlias = sparse.csr_array | np.ndarray
 
 _CACHED_CELLS, _HELD_CELLS = 2**20, 2**25
 _DENSE_SHARE, _EMPTY_NODE = 0.05, 1e-4
