@@ -85,3 +85,14 @@ def test_stata_names_are_made_legal_and_distinct(tmp_path, caplog):
 def test_an_unknown_extension_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"\.parquet"):
         write_table(TABLE, tmp_path / "t.docx")
+
+
+@pytest.mark.parametrize(
+    ("command", "option"),
+    [("topics", "--shares"), ("subreddits", "--report"), ("links", "--work-dir"), ("fetch", "--cache")],
+)
+def test_two_outputs_cannot_share_a_name(cli, tmp_path, command, option):
+    (tmp_path / "in.csv").write_text("video_id\nQx7mK2pLw9A\n")
+    outcome = cli(command, tmp_path / "in.csv", "-o", tmp_path / "out.csv", option, tmp_path / "x" / ".." / "out.csv")
+    assert (outcome.code, "two outputs" in outcome.err) == (2, True)
+    assert not (tmp_path / "out.csv").exists()

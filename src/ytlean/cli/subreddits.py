@@ -8,7 +8,7 @@ import typer
 from ytlean.cli.link_options import Community, Item, Links, MinSubreddits, MinVideos, Seeds, Weight
 from ytlean.cli.options import FigureFormat, Figures, ReportOutput, Seed
 from ytlean.cli.report_output import check_outputs, deliver
-from ytlean.core.atomic import check_not_input
+from ytlean.core.atomic import check_distinct, check_not_input
 from ytlean.core.progress import note
 
 
@@ -47,6 +47,7 @@ def subreddits(
     check_not_input(output, links, seeds)
     check_outputs(report)
     check_not_input(report, links, seeds)
+    check_distinct(output, report)
     result = run(
         links, seeds=seeds, keep=keep or (), drop=drop or (), min_score=min_score, min_comments=min_comments,
         max_size=max_size, resolution=resolution, distance=distance, min_subreddits=min_subreddits,

@@ -7,7 +7,7 @@ import typer
 
 from ytlean.cli.options import Columns, FigureFormat, Figures, ModelName, ReportOutput, parse_columns
 from ytlean.cli.report_output import check_outputs, deliver
-from ytlean.core.atomic import check_not_input
+from ytlean.core.atomic import check_distinct, check_not_input
 
 
 def topics(
@@ -35,6 +35,7 @@ def topics(
 
     check_outputs(output, figure_format)
     check_not_input(output, data)
+    check_distinct(output, shares)
     report = topics(
         data,
         topics=count,

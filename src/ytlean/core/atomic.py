@@ -50,6 +50,12 @@ def check_not_input(output: str | os.PathLike[str] | None, *inputs: object) -> N
             )
 
 
+def check_distinct(first: str | os.PathLike[str] | None, second: str | os.PathLike[str] | None) -> None:
+    """Refuse two outputs that are one file, in any case of its letters, as on Windows and macOS."""
+    if first and second and len({str(Path(path).expanduser().resolve()).casefold() for path in (first, second)}) == 1:
+        raise InputError(f"{second} is named for two outputs, and one would replace the other. Give each its own name.")
+
+
 @contextmanager
 def atomic_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a draft path, which replaces `path` only if the block succeeds."""

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import polars as pl
 
-from ytlean.core.atomic import check_not_input
+from ytlean.core.atomic import check_distinct, check_not_input
 from ytlean.core.columns import check_roles, find_column
 from ytlean.core.errors import InputError
 from ytlean.core.extras import require
@@ -181,6 +181,7 @@ def fetch(
     if transcripts:
         require("youtube", "youtube_transcript_api")
     requests = _all_requests(inputs, columns, output)
+    check_distinct(output, cache)
     with open_youtube(via=via, api_key=api_key, cache=cache, max_age=max_age, wait=wait) as youtube:
         if dry_run:
             ids, lists = _split(requests)

@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 import polars as pl
 
-from ytlean.core.atomic import check_not_input
+from ytlean.core.atomic import check_distinct, check_not_input
 from ytlean.core.errors import InputError
 from ytlean.core.executor import available_cores, available_memory, open_executor
 from ytlean.core.output import check_table_path, write_table
@@ -181,6 +181,7 @@ def find_links(
     if unknown := [role for role in columns if role not in POST_ROLES]:
         raise InputError(f"{unknown[0]!r} is not a role of a post's column. The roles are: {', '.join(POST_ROLES)}.")
     paths, frames = _split_sources(dumps)
+    check_distinct(output, work_dir)
     if output:
         output = Path(output).expanduser()
         _check_output(output, paths)

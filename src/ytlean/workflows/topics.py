@@ -10,7 +10,7 @@ from ytlean.analysis.matching import ITEM_OR_ROW
 from ytlean.analysis.selection import count_statuses
 from ytlean.analysis.topic_words import make_bags
 from ytlean.analysis.topics import find_topics
-from ytlean.core.atomic import check_not_input
+from ytlean.core.atomic import check_distinct, check_not_input
 from ytlean.core.columns import check_roles
 from ytlean.core.errors import InputError
 from ytlean.core.extras import require
@@ -20,7 +20,8 @@ from ytlean.reports.report import check_report_path
 from ytlean.reports.topics import TopicReport, topics_report
 from ytlean.sources.tables import Source
 from ytlean.sources.values import standardise
-from ytlean.workflows.scored_videos import read_videos, require_spread, scored_videos, scoring_of, source_name
+from ytlean.workflows.saved_columns import is_video
+from ytlean.workflows.scored_videos import read_rows, require_spread, scored_videos, scoring_of, source_name
 
 PathLike = str | os.PathLike[str]
 TEXTS = ("transcript", "title", "description")
@@ -71,19 +72,21 @@ def topics(
     if shares is not None:
         check_table_path(shares)
         check_not_input(shares, data)
+        check_distinct(output, shares)
     if text not in (None, *TEXTS):
         raise InputError(f"Cannot model {text!r}. Choose from {', '.join(TEXTS)}, or add --column transcript={text}.")
     if not (2 <= topics <= MAX_TOPICS and 1 <= max_words <= MAX_WORDS):
         raise InputError(f"Ask for 2 to {MAX_TOPICS} topics, and a vocabulary of {MAX_WORDS:,} words at most.")
-    name, table = source_name(data), read_videos(data, columns=columns)
+    name, table = source_name(data), read_rows(data, columns=columns)
     texts = _texts(table, text, columns)
     videos = name_channels(scored_videos(table, name, model=model, columns=columns))
     require_spread(videos["ideology"], name)
 
     status = (
-        pl.when(pl.col("text").is_null()).then(pl.lit("no_text"))
+        pl.when(~is_video(table)).then(pl.lit("not_video"))
+        .when(pl.col("text").is_null()).then(pl.lit("no_text"))
         .when(pl.col("ideology").is_null()).then(pl.lit("no_score"))
-        .when(~pl.struct("item", "text").is_first_distinct()).then(pl.lit("repeat"))
+        .when(~pl.struct("item", "text", is_video(table).alias("is_video")).is_first_distinct()).then(pl.lit("repeat"))
     )  # fmt: skip
     videos = videos.with_row_index("row", 1).with_columns(item=ITEM_OR_ROW, text=texts)
     videos = videos.with_columns(status=status, title=pl.coalesce("title", pl.col("text").str.slice(0, 140)))
