@@ -276,3 +276,12 @@ def test_half_an_emoji_spoils_one_character(tmp_path, english):
 def test_respondents_whose_files_share_a_name(tmp_path, english):
     saved(tmp_path, {"a/donation.json": english, "b/donation.json": english})
     assert watches_by_person(read_history(tmp_path)) == {"a": 4, "b": 4}
+
+
+@pytest.mark.parametrize("odd", [[], [None], [{"title": 5}], [{"title": "cut \ud83d", "subtitles": ""}]])
+def test_a_takeout_file_reads_as_its_parsed_rows_do(tmp_path, english, odd):
+    rows = json.loads(english)
+    history = read_history(saved(tmp_path, {"watch-history.json": json.dumps(rows + odd)}))
+    clean = parse_takeout_json(rows)
+    assert history.visits.head(clean.visits.height).equals(clean.visits)
+    assert history.visits.height + history.counts["unreadable"] == len(rows + odd)

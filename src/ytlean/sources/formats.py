@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from itertools import chain
 from typing import IO, Any
 
+import msgspec
 import polars as pl
 
 from ytlean.core.errors import InputError
@@ -74,6 +75,16 @@ def _read_json(document: Any, name: str, columns: Columns) -> Content:  # noqa: 
     return iter([records_frame(document, name)])
 
 
+def _read_json_text(text: bytes, name: str, columns: Columns) -> Content:
+    """Decode a well-formed Takeout file straight to the fields that are read, which is several times faster."""
+    with suppress(msgspec.DecodeError):
+        rows = msgspec.json.decode(text, type=list[msgspec.Raw])
+        first = msgspec.json.decode(rows[0], type=dict) if rows else {}
+        if takeout.is_takeout(first) and not _is_saved_table(first):
+            return takeout.parse_takeout_json(msgspec.json.decode(text, type=list[takeout.Activity]))
+    return _read_json(parse_json(text), name, columns)
+
+
 def _table(member: Member, columns: Columns) -> Iterator[pl.DataFrame]:
     with member.as_file() as path:
         yield from short_videos.with_4cat_captions(iter_table(path, columns=columns), member.name)
@@ -99,7 +110,7 @@ def read_stream(stream: IO[bytes], name: str, columns: Columns) -> Content:
     if not start.startswith((b'{"', b'[{"')):
         return iter_lines(buffered, columns=columns, name=name)
     with reading(name):
-        return _read_json(parse_json(read_whole(buffered, name)), name, columns)
+        return _read_json_text(read_whole(buffered, name), name, columns)
 
 
 def read_member(member: Member, columns: Columns) -> Content:
@@ -107,7 +118,7 @@ def read_member(member: Member, columns: Columns) -> Content:
     name, suffix = member.name, member.suffix
     with reading(name):
         if suffix == ".json":
-            return _read_json(parse_json(member.read()), name, columns)
+            return _read_json_text(member.read(), name, columns)
         if suffix in JSON_LINES_SUFFIXES:
             return _read_json_lines(member, columns)
         if suffix in _HTML_SUFFIXES:

@@ -2,8 +2,9 @@
 
 import re
 from html import unescape
-from typing import Any
+from typing import Any, Literal
 
+import msgspec
 import polars as pl
 
 from ytlean.core.errors import InputError
@@ -40,8 +41,28 @@ class OtherPageError(InputError):
     """A web page is not a list of Google activity."""
 
 
+class _Line(msgspec.Struct, gc=False):
+    name: str | None = None
+    url: str | None = None
+
+
+class Activity(msgspec.Struct, rename="camel", gc=False):
+    """The fields that are read from one row of the JSON form."""
+
+    header: str | None = None
+    title: str | None = None
+    title_url: str | None = None
+    time: str | None = None
+    subtitles: tuple[_Line, ...] | Literal[""] | None = None
+    details: tuple[_Line, ...] | Literal[""] | None = None
+
+
+_NO_CHANNEL = _Line()
+
+
 def _history(entries: list[Entry], *, written_dates: bool, unreadable: int) -> History:
-    rows = pl.DataFrame(entries, schema=dict.fromkeys(_ENTRY_FIELDS, pl.String), orient="row")
+    columns = {name: [entry[position] for entry in entries] for position, name in enumerate(_ENTRY_FIELDS)}
+    rows = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
     times = parse_written_dates(rows["time"]) if written_dates else as_datetime(rows["time"], strict=False)
     warn_of_unread_times(rows["time"], times)
     url, details = pl.col("url"), pl.col("details")
@@ -104,16 +125,18 @@ def is_takeout(row: dict[str, Any]) -> bool:
     return "titleUrl" in row or {"header", "title", "time"} <= row.keys()
 
 
-def _json_entry(row: Any) -> Entry | None:  # noqa: ANN401
+def _json_entry(given: object) -> Entry | None:
     try:
-        # A subtitle with no link is a note from YouTube, not a channel.
-        channel: dict[str, Any] = next((line for line in row.get("subtitles") or () if line.get("url")), {})
-        details = " ".join(detail.get("name", "") for detail in row["details"]) if row.get("details") else None
-        title, url = row.get("title"), row.get("titleUrl") or None
-        entry = row.get("header"), url, title, channel.get("url"), channel.get("name"), row.get("time"), details
-    except (AttributeError, TypeError):
+        row = given if isinstance(given, Activity) else msgspec.convert(given, Activity)
+    except msgspec.ValidationError:
         return None
-    return entry if (title or url) and set(map(type, entry)) <= {str, type(None)} else None
+    if not (row.title or row.title_url):
+        return None
+    # A subtitle with no link is a note from YouTube, not a channel.
+    linked = [line for line in row.subtitles or () if line.url]
+    channel = linked[0] if linked else _NO_CHANNEL
+    details = " ".join(line.name or "" for line in row.details) if row.details else None
+    return row.header, row.title_url or None, row.title, channel.url, channel.name, row.time, details
 
 
 def parse_takeout_json(rows: list[Any]) -> History:
