@@ -213,3 +213,24 @@ def test_fetch_fills_a_title_that_is_missing_late_in_a_file(cli, tmp_path, youtu
     outcome = cli("score", tmp_path / "in.csv", "--fetch")
     assert outcome.code == 0, outcome.err
     assert pl.read_csv(io.StringIO(outcome.out))["title"].count() == 2
+
+
+def test_fetch_keeps_the_input_s_own_available_column(youtube):
+    rows = pl.DataFrame({"video_id": [BORDER, BUDGET], "available": ["on DVD", "no longer"]})
+    scores = ytlean.score(rows, fetch=True)
+    assert scores["input_available", "available"].rows() == [("on DVD", True), ("no longer", True)]
+
+
+def test_chunks_scored_while_others_are_read_keep_their_order_and_scores(monkeypatch):
+    titles = [f"{title} {number}" for number in range(20) for title in (LEFT, RIGHT, BREAD, SPANISH, "Привет, мир")]
+    whole = ytlean.score(titles, model="fast")
+    monkeypatch.setattr("ytlean.models.model.Model.chunk_rows", 7)
+    monkeypatch.setattr(pl, "thread_pool_size", lambda: 2)
+    assert_frame_equal(ytlean.score(titles, model="fast"), whole)
+    with pytest.raises(ytlean.InputError, match="No title column"):
+        ytlean.score(pl.DataFrame({"words": titles}), model="fast")
+
+
+def test_a_title_that_starts_with_a_url_is_not_fetched():
+    title = f"https://www.youtube.com/watch?v={BORDER} {LEFT}"
+    assert ytlean.score(title)["title"].to_list() == [title]

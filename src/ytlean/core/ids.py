@@ -133,10 +133,15 @@ def parse_reference(text: str) -> Reference | None:
     return None
 
 
+def is_one_token(text: str) -> bool:
+    """Tell text that could be a reference from a title, even one that starts with a URL."""
+    return len(text.split(maxsplit=1)) < 2 or _ENCLOSED.fullmatch(text.strip()) is not None
+
+
 def is_reference(text: str) -> bool:
     """Tell a YouTube URL, id or @handle from a title."""
     text = text.strip()
-    if len(text.split(maxsplit=1)) > 1 and not _ENCLOSED.fullmatch(text):
+    if not is_one_token(text):
         return False
     return parse_reference(text) is not None or ("/" in text and _youtube_path(text) is not None)
 

@@ -18,6 +18,8 @@ def word_effects(model: Model, videos: pl.DataFrame, scores: pl.DataFrame) -> pl
     field = next(name for name in model.fields if name in videos.columns)
     has_score = scores["ideology"].is_not_null().any()
     placed = scores["ideology" if has_score else "leaning"].is_not_null()
+    if not placed.any():
+        return pl.Series("words", [None] * videos.height, EFFECTS)
     words = pl.col(field).cast(pl.String).fill_null("").str.extract_all(r"\S+")
     position = pl.col("position")
     variants = (

@@ -14,6 +14,7 @@ TABLE = Path(__file__).with_name("bundled") / "languages.safetensors"
 FOREIGN_EVIDENCE = 5.0
 # One character of another script often carries as much as several Latin letters.
 OTHER_SCRIPT_WEIGHT = 2
+_OTHER_LETTER = r"[\pL&&\P{Latin}]"
 
 
 @cache
@@ -24,9 +25,8 @@ def _table() -> WeightTable:
 def is_foreign(words: Words) -> NDArray[np.bool_]:
     """Say which texts are clearly not English."""
     foreign = _table().totals(to_keys(words.hashes), words.offsets).max(axis=0) > FOREIGN_EVIDENCE
-    other_letter = r"[\pL&&\P{Latin}]"
-    has_other = words.wide_texts.str.contains(other_letter)
-    mixed = words.wide_texts.filter(has_other).str
-    mostly_other = OTHER_SCRIPT_WEIGHT * mixed.count_matches(other_letter) > mixed.count_matches(r"\p{Latin}")
-    foreign[words.wide_rows.filter(has_other).filter(mostly_other).to_numpy()] = True
+    if len(words.wide_rows) and (has_other := words.wide_texts.str.contains(_OTHER_LETTER)).any():
+        mixed = words.wide_texts.filter(has_other).str
+        mostly_other = OTHER_SCRIPT_WEIGHT * mixed.count_matches(_OTHER_LETTER) > mixed.count_matches(r"\p{Latin}")
+        foreign[words.wide_rows[has_other.to_numpy()][mostly_other.to_numpy()]] = True
     return foreign

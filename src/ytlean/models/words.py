@@ -39,17 +39,20 @@ class Words:
     """The words of each text: runs of letters and digits, and each emoji. Text `i` owns `offsets[i]:offsets[i + 1]`."""
 
     def __init__(self, texts: pl.Series) -> None:
-        self.wide_rows = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
-        self.wide_texts = texts.gather(self.wide_rows)
+        lengths = texts.str.len_bytes().to_numpy()
+        # The texts that go beyond ASCII.
+        self.wide_rows = np.flatnonzero(lengths != texts.str.len_chars().to_numpy())
+        self.wide_texts = texts.gather(self.wide_rows) if len(self.wide_rows) else texts.clear()
         if len(self.wide_rows):
             plain = self.wide_texts.str.replace_many(list("’‘“”–—…\xa0"), list("''\"\"--. "))
             texts = texts.clone().scatter(self.wide_rows, plain.str.replace_all(r"[^\pL\pM\x00-\x7f]", " $0 "))
+            lengths = texts.str.len_bytes().to_numpy()
         self._bytes = b" " + texts.str.join("  ").cast(pl.Binary).item() + _PADDING
         folded = self._bytes.translate(_FOLD)
         in_word = np.frombuffer(folded, np.uint8) != _SPACE
         edges = np.flatnonzero(in_word[1:] != in_word[:-1]) + 1
         self._starts, self._ends = edges[0::2].copy(), edges[1::2].copy()
-        text_ends = np.cumsum(texts.str.len_bytes().to_numpy().astype(np.int64) + 2)
+        text_ends = np.cumsum(lengths.astype(np.int64) + 2)
         self.offsets = np.concatenate([[0], np.searchsorted(self._starts, text_ends)])
 
         # A word is known by its first and last eight bytes.

@@ -14,7 +14,6 @@ def names_a_file(text: str) -> bool:
     # os.path answers False where Path would raise for a title too long to be a name.
     if os.path.exists(text):  # noqa: PTH110
         return True
-    if is_reference(text) or "://" in text:
-        return False
     folder = os.path.dirname(text)  # noqa: PTH120
-    return bool(_DATA_FILE.fullmatch(text) or _OTHER_FILE.fullmatch(text) or os.path.isdir(folder))  # noqa: PTH112
+    looks_like_one = _DATA_FILE.fullmatch(text) or _OTHER_FILE.fullmatch(text) or os.path.isdir(folder)  # noqa: PTH112
+    return bool(looks_like_one) and "://" not in text and not is_reference(text)

@@ -150,7 +150,7 @@ def _from_pandas(frame: "pd.DataFrame") -> pl.DataFrame:
 
 def _as_polars(source: object) -> pl.DataFrame:
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        return source.lazy().collect()
+        return source.collect() if isinstance(source, pl.LazyFrame) else source.clone()
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         return _from_pandas(source)
     raise InputError(f"Expected a file name or a polars or pandas frame, not a {type(source).__name__}.")

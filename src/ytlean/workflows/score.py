@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import polars as pl
 from ytlean.core.atomic import check_not_input
 from ytlean.core.columns import check_roles, find_column, require_column
 from ytlean.core.errors import InputError
+from ytlean.core.executor import open_executor
 from ytlean.core.output import check_table_path, write_table
 from ytlean.core.progress import note, track, warn
 from ytlean.models.explain import describe, word_effects
@@ -23,7 +25,7 @@ from ytlean.sources.values import standardise
 from ytlean.sources.visits import availability
 from ytlean.workflows.score_inputs import Columns, Stream, open_inputs
 
-CLUSTER_CHUNKS_IN_FLIGHT = 64
+CLUSTER_CHUNKS_IN_FLIGHT, LOCAL_CHUNKS_IN_FLIGHT = 64, 2
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class _Scorer:
         scores = model.score(videos, fill_all=self.fill_all)
         if self.explain:
             scores.insert_column(scores.width - 1, describe(word_effects(model, videos, scores)))
-        return _beside(chunk, scores)
+        return _making_room(chunk, scores.columns).hstack(scores)
 
 
 def _for_columns(model: Model, names: list[str], columns: Columns) -> Model:
@@ -52,8 +54,8 @@ def _for_columns(model: Model, names: list[str], columns: Columns) -> Model:
 
 def _model_fields(chunk: pl.DataFrame, model: Model, columns: Columns) -> pl.DataFrame:
     """Pick the columns that the model reads, under the names it knows."""
-    found = {field: name for field in model.fields if (name := find_column(chunk.columns, field, columns))}
-    if not found:
+    found = {field: name for field in model.inputs if (name := find_column(chunk.columns, field, columns))}
+    if found.keys().isdisjoint(model.fields):
         if find_column(chunk.columns, "video_id", columns) or find_column(chunk.columns, "url", columns):
             raise InputError(
                 f"The input has ids or URLs but no {model.fields[0]} column. Add --fetch to ask YouTube, "
@@ -63,17 +65,17 @@ def _model_fields(chunk: pl.DataFrame, model: Model, columns: Columns) -> pl.Dat
     return standardise(chunk, columns=found, required=list(found)).with_columns(availability(chunk))
 
 
-def _beside(rows: pl.DataFrame, scores: pl.DataFrame) -> pl.DataFrame:
-    """Append the scores, keeping a clashing input column as `input_<name>`."""
+def _making_room(rows: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    """Keep an input column that has one of these names as `input_<name>`."""
     renamed = {}
-    for name in set(rows.columns) & set(scores.columns):
+    for name in set(rows.columns).intersection(names):
         renamed[name] = f"input_{name}"
         while renamed[name] in rows.columns:
             renamed[name] = f"input_{renamed[name]}"
-    return rows.rename(renamed).hstack(scores)
+    return rows.rename(renamed) if renamed else rows
 
 
-def _with_fetched(chunk: pl.DataFrame, fields: Iterable[str], columns: Columns) -> pl.DataFrame:
+def _with_fetched(chunk: pl.DataFrame, fields: tuple[str, ...], columns: Columns) -> pl.DataFrame:
     """Fill the model's fields from YouTube, for rows that have an id or a URL in place of a title."""
     from ytlean.core.ids import video_id
     from ytlean.workflows.fetch import fill_missing
@@ -83,23 +85,24 @@ def _with_fetched(chunk: pl.DataFrame, fields: Iterable[str], columns: Columns) 
         linked = pl.Series([title and video_id(title) for title in known["title"]], dtype=pl.String).replace("", None)
         known = known.with_columns(video_id=linked, title=pl.when(linked.is_null()).then("title"))
         chunk = chunk.with_columns(video_id=linked)
+    if "video_id" not in known.columns:
+        return chunk
     filled = fill_missing(known.with_columns(availability(chunk)))
-    if "video_id" in known.columns:
-        # Every chunk needs the same columns, whether or not YouTube was asked about it.
-        defaults = dict.fromkeys(fields) | {"available": True}
-        filled = filled.with_columns(**{name: pl.lit(value) for name, value in defaults.items() if name not in filled})
-    names = {name: find_column(chunk.columns, name, columns) or name for name in (*fields, "available")}
-    return chunk.with_columns(filled[role].alias(name) for role, name in names.items() if role in filled.columns)
+    # Every chunk needs the same columns, whether or not YouTube was asked about it.
+    defaults = dict.fromkeys(fields) | {"available": True}
+    filled = filled.with_columns(**{name: pl.lit(value) for name, value in defaults.items() if name not in filled})
+    texts = [filled[field].alias(find_column(chunk.columns, field, columns) or field) for field in fields]
+    return _making_room(chunk, ["available"]).with_columns(*texts, filled["available"])
 
 
-def _on_cluster(scorer: _Scorer, chunks: Iterable[pl.DataFrame], address: str) -> Iterator[pl.DataFrame]:
-    from ytlean.core.executor import open_executor
-
-    with open_executor(cluster=address) as executor:
-        pending = deque()  # type: ignore[var-annotated]
+def _scored(scorer: _Scorer, chunks: Iterable[pl.DataFrame], cluster: str | None) -> Iterator[pl.DataFrame]:
+    """Score on a cluster, or else on threads, while this one reads and writes."""
+    in_flight = CLUSTER_CHUNKS_IN_FLIGHT if cluster else LOCAL_CHUNKS_IN_FLIGHT
+    with open_executor(cluster=cluster) if cluster else ThreadPoolExecutor(in_flight) as executor:
+        pending: deque[Future[pl.DataFrame]] = deque()
         for chunk in chunks:
             pending.append(executor.submit(scorer, chunk))
-            if len(pending) >= CLUSTER_CHUNKS_IN_FLIGHT:
+            if len(pending) >= in_flight:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
 
@@ -132,7 +135,7 @@ def _chunks(streams: list[Stream], model: Model, columns: Columns, fetch: bool) 
             if not (position or fetch) and _for_columns(model, chunk.columns, columns) is not model:
                 warn("The input has no titles, so its transcripts are scored. The model was not tested on speech.")
             for part in chunk.iter_slices(model.chunk_rows) if chunk.height else [chunk]:
-                yield _with_fetched(part, model.fields, columns) if fetch else part
+                yield _with_fetched(part, model.inputs, columns) if fetch else part
 
 
 def score_stream(
@@ -152,11 +155,15 @@ def score_stream(
     scorer = _Scorer(model if model in BUNDLED_NAMES else loaded.folder, all, explain, columns)
     chunks = _chunks(streams, loaded, columns, fetch)
     sizes = [stream.rows for stream in streams]
+    total = None if None in sizes else sum(filter(None, sizes))
+    # Only n-grams are quick enough to wait on reading and writing, and to be waited for after Ctrl-C.
+    is_quick = {member.kind for member in loaded.record.members} == {"ngrams"} and not (fetch or explain)
+    overlap = is_quick and pl.thread_pool_size() > 1 and (total is None or total > loaded.chunk_rows)
     statuses: Counter[str] = Counter()
 
     def scored() -> Iterator[pl.DataFrame]:
-        with track("Scoring", None if None in sizes else sum(filter(None, sizes))) as advance:
-            for chunk in _on_cluster(scorer, chunks, cluster) if cluster else map(scorer, chunks):
+        with track("Scoring", total) as advance:
+            for chunk in _scored(scorer, chunks, cluster) if cluster or overlap else map(scorer, chunks):
                 statuses.update(dict(chunk["status"].value_counts().iter_rows()))
                 advance(chunk.height)
                 yield chunk
@@ -183,7 +190,7 @@ def score(
 
     Args:
         inputs: A title, a list of titles, a polars or pandas frame, one or more paths, or YouTube URLs or ids.
-        model: `default`, `fast` or a model folder.
+        model: `default`, `fast`, either with `-title` to read nothing but titles, or a model folder.
         all: Fill the leaning columns for every row that has text, whatever its `status`.
         explain: Add `explanation`, the words that moved the score most.
         columns: The input's own names for roles, such as `{"title": "headline"}`.

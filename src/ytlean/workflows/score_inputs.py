@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from ytlean.core.errors import InputError
-from ytlean.core.ids import is_reference, parse_reference
+from ytlean.core.ids import is_one_token, parse_reference
 from ytlean.sources.arguments import names_a_file
 from ytlean.sources.files import existing_path
 from ytlean.sources.tables import Source
@@ -81,11 +81,7 @@ def _kind(item: object) -> str:
         return "pipe"
     if isinstance(item, os.PathLike) or (isinstance(item, str) and names_a_file(item)):
         return "file"
-    if not isinstance(item, str):
-        return "title"
-    if is_reference(item) and parse_reference(item):
-        return "reference"
-    return "title"
+    return "reference" if isinstance(item, str) and is_one_token(item) and parse_reference(item) else "title"
 
 
 def _of_kind(kind: str, items: list[Any], columns: Columns) -> list[Stream]:
