@@ -10,12 +10,14 @@ from measure import Cost, print_table, run_cli, run_python
 
 POSTS_MB, FILES, COPIES = 25, 2, 180
 PEER_COPIES = 24
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # As the workers of `links` have.
 # Flags in a post, and the window. Claiming the window's memory is a fixed cost for each file, which weighs far more
 # on these few gigabytes than on a real month; the small window shows the speed without it.
 SHAPES = {
     "2020 posts, 2 GiB window": (80, 31),
     "2020 posts, 8 MiB window": (80, 23),
     "2013 posts, 2 GiB window": (15, 31),
+    "2013 posts, 8 MiB window": (15, 23),
 }
 
 # Children do all the work, so that this process's memory does not count in their peaks.
@@ -66,6 +68,8 @@ def measure(folder: Path, shape: str, *, whole: bool) -> Iterator[tuple[object, 
 
     yield row("`json.loads` on every line", PEER_COPIES, baseline)
     yield row("`ytlean links`, 1 core", files * copies, one := on_cores(1, "links", *dumps, *output))
+    # On the same file, so with the same fixed cost.
+    yield row("Decompression alone", copies, run_python("-c", DECOMPRESS, dumps[0], env=HUGE_PAGES))
     if whole:
         two = on_cores(2, "links", *dumps, *output)
         start = run_cli("links", small, *output)
@@ -73,7 +77,6 @@ def measure(folder: Path, shape: str, *, whole: bool) -> Iterator[tuple[object, 
         yield row(f"`ytlean links`, 2 cores: {gross:.2f}x one core, {net:.2f}x after start-up", files * copies, two)
         yield row("`ytlean.links()`", copies, run_python("-c", FROM_PYTHON, dumps[0]))
         yield row("Byte prefilter in Python", PEER_COPIES, run_python("-c", PREFILTER, peer))
-        yield row("Decompression alone", PEER_COPIES, run_python("-c", DECOMPRESS, peer))
         yield row("`json.loads` on every line", 1, run_python("-c", EVERY_LINE, small))
         yield row("`ytlean links`", 1, start)
 
