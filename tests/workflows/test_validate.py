@@ -254,3 +254,18 @@ def test_a_sheet_with_answers_is_never_replaced(cli, tmp_path):
     with pytest.raises(InputError, match="not an answer"):
         save_answer(tmp_path / "sheet.csv", 3, "a")
     assert read_sheet(tmp_path / "sheet.csv")["placement"][3] == "moderate"
+
+
+@pytest.mark.parametrize("role", ["title", "video_id", "channel_title", "ideology"])
+def test_a_mistyped_column_is_refused(role):
+    message = f"no column 'hedline' to use as {role}"
+    with pytest.raises(InputError, match=message):
+        numbers(pairs=PAIRS, columns={role: "hedline"})
+    with pytest.raises(InputError, match=message):
+        draw_sheet(SCORES, videos=SCORES, columns={role: "hedline"})
+
+
+def test_a_named_column_may_be_in_a_sheet_alone():
+    sheet = PLACEMENTS.join(SCORES, on="video_id").select("coder", "placement", shown="title")
+    found = numbers(placements=[sheet], columns={"title": "shown"})["placements"]["unfiltered"]
+    assert found == pytest.approx(numbers(placements=PLACEMENTS)["placements"]["unfiltered"])

@@ -1,13 +1,13 @@
 """Several models' predictions against known answers: overall, by class, by group, and beside trivial baselines."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from ytlean.analysis.measures import Bootstrap, confidence_bin, number_clusters
-from ytlean.core.leanings import LEANINGS, SIDE, probability_column
+from ytlean.core.leanings import SIDE, class_order, probability_column
 
 SIDE_NAMES = {-1: "left", 0: "center", 1: "right"}
 BASELINES = ("baseline: commonest", "baseline: random")
@@ -41,9 +41,10 @@ class Evaluation:
     by_group: pl.DataFrame
 
 
-def in_order(names: Sequence[str]) -> tuple[str, ...]:
-    """Order PoLYTC's classes from left to right, and any others by name."""
-    return tuple(sorted(set(names), key=lambda name: (LEANINGS.index(name) if name in SIDE else len(SIDE), name)))
+def _in_order(names: Iterable[str]) -> tuple[str, ...]:
+    """Put PoLYTC's classes first, so that one stray label does not shuffle them."""
+    found = set(names)
+    return (*class_order(found & set(SIDE)), *class_order(found - set(SIDE)))
 
 
 def answerable(answers: pl.DataFrame, scores: pl.DataFrame) -> pl.DataFrame:
@@ -104,7 +105,7 @@ def _by_class(rows: pl.DataFrame, table: pl.DataFrame, classes: Sequence[str]) -
 
 def _confusion(rows: pl.DataFrame, classes: Sequence[str]) -> pl.DataFrame:
     pairs = rows.select(true="true_label", predicted="leaning").drop_nulls()
-    predicted = in_order([*classes, *pairs["predicted"].unique()])
+    predicted = _in_order([*classes, *pairs["predicted"].unique()])
     cells = pl.DataFrame({"true": classes}).join(
         pl.DataFrame({"predicted": predicted}), how="cross", maintain_order="left_right"
     )
@@ -159,7 +160,7 @@ def evaluate_predictions(
     channels = answers.get_column("channel_id", default=pl.repeat(None, answers.height, dtype=pl.String, eager=True))
     truth = answers.select(pl.col(name).alias(f"true_{name}") for name in _ANSWERED_BY if name in answers.columns)
     truth = truth.with_columns(number_clusters(channels, seed=seed))
-    classes = in_order(answers["label"].drop_nulls().unique().to_list()) if "label" in answers.columns else ()
+    classes = _in_order(answers["label"].drop_nulls().unique()) if "label" in answers.columns else ()
     models = {name: truth.hstack(answerable(answers, scores)) for name, scores in predictions.items()}
     tested = {column for rows in models.values() for column in rows.columns}
     askable = answers.select(target for target, (column, *_) in _ANSWERED_BY.items() if column.strip("^.*$") in tested)

@@ -41,12 +41,12 @@ class RatingCheck:
 
 
 def _position(name: pl.Expr) -> pl.Expr:
-    letters = name.str.to_lowercase().str.replace_all(r"[\W_]", "")
+    letters = name.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\W_]", "")
     return letters.replace_strict(_POSITIONS, default=None, return_dtype=pl.Float64)
 
 
 def _name_key(title: pl.Expr) -> pl.Expr:
-    return title.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+    return title.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
 
 
 def find_channels(wanted: pl.DataFrame, videos: pl.DataFrame) -> pl.Series:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ytlean.core.errors import InputError
-from ytlean.core.leanings import LEANINGS, probability_column
+from ytlean.core.leanings import LEANINGS, class_order, probability_column
 
 FILTERS = ("gate", "category", "none")
 NEWS_AND_POLITICS = 25
@@ -43,16 +43,18 @@ def check_filter(filter: str) -> None:
         raise InputError(f"There is no filter {filter!r}. Choose from {', '.join(FILTERS)}.")
 
 
-def _one_spelling(leaning: pl.Series) -> pl.Series:
+def one_spelling(leaning: pl.Series) -> pl.Series:
+    """Spell each class one way: as PoLYTC does, or else as its first row does."""
     found = leaning.drop_nulls().unique(maintain_order=True)
-    if len(found) > MAX_CLASSES:
-        raise InputError(f"The leaning column has {len(found):,} classes, and at most {MAX_CLASSES} can be compared.")
-    spellings = {probability_column(name): name for name in (*found.reverse(), *LEANINGS)}
-    return leaning.replace({name: spellings[probability_column(name)] for name in found})
+    keys = {name: probability_column(name.strip().removesuffix(".")) for name in (*found, *LEANINGS)}
+    spellings = {keys[name]: name for name in (*found.reverse(), *LEANINGS)}
+    return leaning.replace({name: spellings[keys[name]] for name in found})
 
 
 def select_political(videos: pl.DataFrame, filter: str) -> pl.DataFrame:
     """Set `status` to `ok` for the videos that count, and blank the others' score and class."""
+    if (classes := videos["leaning"].drop_nulls().n_unique()) > MAX_CLASSES:
+        raise InputError(f"The leaning column has {classes:,} classes, and at most {MAX_CLASSES} can be compared.")
     status = pl.col("status")
     if filter == "none":
         status = status.replace("not_political", "ok")
@@ -66,7 +68,7 @@ def select_political(videos: pl.DataFrame, filter: str) -> pl.DataFrame:
         )  # fmt: skip
     result = "ideology" if videos["ideology"].count() else "leaning"
     status = pl.when((status == "ok") & pl.col(result).is_null()).then(pl.lit("not_scored")).otherwise(status)
-    return videos.with_columns(_one_spelling(videos["leaning"]), status=status).with_columns(
+    return videos.with_columns(one_spelling(videos["leaning"]), status=status).with_columns(
         pl.when(COUNTED).then(pl.col("ideology", "leaning"))
     )
 
@@ -74,11 +76,13 @@ def select_political(videos: pl.DataFrame, filter: str) -> pl.DataFrame:
 def describe_scoring(videos: pl.DataFrame, *, model: str | None, filter: str, seven_point: bool) -> Scoring:
     """Read what the scores can support from the scores themselves."""
     found = set(videos["leaning"].drop_nulls().unique())
+    # PoLYTC's classes come as a set, so that a small sample has the same columns as a large one.
+    unseen = LEANINGS if found and found <= set(LEANINGS) else ()
     return Scoring(
         model=model,
         filter=filter,
         has_score=videos["ideology"].count() > 0,
-        classes=LEANINGS if found and found <= set(LEANINGS) else tuple(sorted(found)),
+        classes=class_order([*found, *unseen]),
         # On a scale such as 1 to 7, zero is not the centre, and nothing says where the centre is.
         signed=seven_point or bool((videos["ideology"] < 0).any()),
         limits=SEVEN_POINT if seven_point else None,

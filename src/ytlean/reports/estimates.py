@@ -93,9 +93,9 @@ def estimates_report(results: pl.DataFrame, numbers: Mapping[str, Any]) -> Repor
         ),
     ]
     parts = {heading: results.filter(pl.col("kind").is_in(kinds)) for heading, kinds in _PARTS.items()}
-    left_out = "".join(
-        f" Left out: {counted(count, 'row')} with no {name}." for name, count in numbers["left_out"].items()
-    )
+    reasons = {"of ads, music, posts and other entries": numbers["not_videos"]}
+    reasons |= {f"with no {name}": count for name, count in numbers["left_out"].items()}
+    left_out = "".join(f" Left out: {counted(count, 'row')} {reason}." for reason, count in reasons.items() if count)
     clustered = " and ".join(f"{name} ({count:,})" for name, count in clusters.items())
     method: Blocks = [
         "A model’s scores shrink toward the centre and carry errors of their own, so statistics computed on them are "

@@ -12,7 +12,7 @@ from ytlean.reports import palette
 from ytlean.reports.interval_tables import interval_table
 from ytlean.reports.report import Caution, Figure, Report, Section, Table
 from ytlean.reports.score_charts import name_axis, score_axis
-from ytlean.reports.score_wording import counted, counts_table
+from ytlean.reports.score_wording import STATUS_WORDS, counted, counts_table
 
 if TYPE_CHECKING:
     import altair as alt
@@ -21,6 +21,7 @@ MAX_CURVES = 12
 _COLORS = {"left": palette.LEFT, "neither": palette.CENTER, "right": palette.RIGHT}
 _STATUS_WORDS = {
     "ok": "Modelled",
+    "not_video": STATUS_WORDS["not_videos"],
     "no_text": "No text",
     "no_score": "No score, as when a video is not political",
     "repeat": "A repeat of an earlier row",

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -21,12 +22,17 @@ _SPLIT_WORDS = {
     **dict.fromkeys(("valid", "validation", "val", "dev"), "valid"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
-_NO_CLASS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL")
+_NO_CLASS = ("", ".", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL")
+
+
+def _trimmed(name: str) -> str:
+    """Drop the zeros of `1.0` and the full stop of `Left.`, but not that of `U.S.`."""
+    return re.sub(r"(?<=\d)[.,]0+$", "", re.sub(r"^([^.]+)\.$", r"\1", name.strip())).rstrip()
 
 
 def class_key(name: str) -> str:
-    """Reduce a class's name to what counts: `Far-left` and `far_left` are one class, and so are 1 and 1.0."""
-    return re.sub(r"(?<=[^\W\d])[\s_-]+", "", re.sub(r"(?<=\d)[.,]0+$", "", name.strip())).casefold()
+    """Reduce a class's name to what counts: `Far-left` and `far_left.` are one class, and so are 1 and 1.0."""
+    return re.sub(r"(?<=[^\W\d])[\s_-]+", "", _trimmed(unicodedata.normalize("NFKC", name))).casefold()
 
 
 def as_names(names: str | Sequence[str] | None, option: str) -> tuple[str, ...]:
@@ -37,19 +43,19 @@ def as_names(names: str | Sequence[str] | None, option: str) -> tuple[str, ...]:
     return tuple(listed)
 
 
-def _as_classes(labels: pl.Series, names: Sequence[str]) -> pl.Series:
+def as_classes(labels: pl.Series, names: Sequence[str] = ()) -> pl.Series:
     """Spell each class one way: by `names` if given, which also stand for the codes from 0, or else as most rows do."""
     spellings = {str(code): name for code, name in enumerate(names)} | {class_key(name): name for name in names}
-    counts = labels.drop_nulls().value_counts().sort("count", labels.name, descending=[True, False])
+    counts = labels.drop_nulls().alias("label").value_counts().sort("count", "label", descending=[True, False])
     renamed = {}
-    for label in counts[labels.name]:
+    for label in counts["label"]:
         if label.strip() in _NO_CLASS:
             continue
         if names and class_key(label) not in spellings:
             raise InputError(
                 f"The label {label[:60]!r} is not among --classes, nor one of their codes (0 to {len(names) - 1})."
             )
-        renamed[label] = spellings.setdefault(class_key(label), re.sub(r"(?<=\d)[.,]0+$", "", label.strip()))
+        renamed[label] = spellings.setdefault(class_key(label), _trimmed(label))
     return labels.replace_strict(renamed, default=None, return_dtype=pl.String)
 
 
@@ -121,4 +127,4 @@ def read_labelled(
     rows = _with_channels(pl.concat(chunks, how="diagonal"))
     if "split" in rows.columns and rows["split"].has_nulls():
         raise InputError("Some of the tables have a split column and some do not. Give it to all or to none.")
-    return rows.with_columns(_as_classes(rows["label"], classes)) if "label" in rows.columns else rows
+    return rows.with_columns(as_classes(rows["label"], classes)) if "label" in rows.columns else rows

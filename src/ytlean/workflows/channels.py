@@ -6,15 +6,17 @@ from collections.abc import Mapping
 import polars as pl
 
 from ytlean.analysis.channels import PAPER_MIN_VIDEOS, summarise_channels
+from ytlean.analysis.rating_check import find_channels
 from ytlean.analysis.selection import check_filter
 from ytlean.core.atomic import check_not_input
 from ytlean.core.errors import InputError
-from ytlean.core.progress import warn
+from ytlean.core.progress import note, warn
 from ytlean.models.load import ModelSource
 from ytlean.reports.channels import channels_report
 from ytlean.reports.report import Report, check_report_path
-from ytlean.sources.tables import Source, read_table
-from ytlean.sources.values import as_text, standardise
+from ytlean.sources.judgements import read_ratings
+from ytlean.sources.labelled import as_classes
+from ytlean.sources.tables import Source
 from ytlean.workflows.political_videos import Inputs, read_videos, score_videos
 
 _CHANNEL_ROLES = ("channel_id", "channel_title")
@@ -28,23 +30,17 @@ def _require_channels(videos: pl.DataFrame) -> None:
         )
 
 
-def _with_ratings(videos: pl.DataFrame, ratings: Source, label_column: str | None) -> pl.DataFrame:
-    chosen = {"label": label_column} if label_column else None
-    table = standardise(
-        read_table(ratings, columns=chosen), columns=chosen, required=["label"], optional=_CHANNEL_ROLES
-    )
-    key = next(
-        (role for role in _CHANNEL_ROLES if role in table and videos[role].is_in(table[role].implode()).any()), None
-    )
-    if key is None:
+def _with_ratings(videos: pl.DataFrame, ratings: pl.DataFrame) -> pl.DataFrame:
+    rated = ratings.select(as_classes(ratings["label"]), channel=find_channels(ratings, videos))
+    rated = rated.drop_nulls().unique(maintain_order=True)
+    if rated.is_empty():
         raise InputError("The ratings match no channel in the input, by channel_id or by channel_title.")
-    table = table.select(key, as_text(table["label"]).str.strip_chars()).drop_nulls().unique(maintain_order=True)
-    table = table.join(videos, on=key, how="semi")
-    if len(twice := table[key].filter(table[key].is_duplicated())):
+    if len(twice := rated["channel"].filter(rated["channel"].is_duplicated())):
         raise InputError(
             f"The channel {twice[0]!r} has several different ratings. Keep one scheme's rows in that file."
         )
-    return videos.drop("label").join(table, on=key, how="left", maintain_order="left")
+    note(f"The ratings cover {rated.height:,} of the {videos['channel'].n_unique():,} channels.")
+    return videos.drop("label").join(rated, on="channel", how="left", maintain_order="left")
 
 
 def channels(
@@ -73,8 +69,8 @@ def channels(
     check_report_path(output)
     check_not_input(output, inputs, ratings)
     check_filter(filter)
-    columns = dict(columns or {})
-    label_column = None if ratings is None else columns.pop("label", None)
+    rated = None if ratings is None else read_ratings(ratings, columns=columns)
+    columns = {role: name for role, name in (columns or {}).items() if role != "label" or rated is None}
     videos, set_aside = read_videos(inputs, ("published_at", "views", "label"), columns=columns, fetch=fetch)
     if not fetch:
         _require_channels(videos)
@@ -83,8 +79,7 @@ def channels(
     if no_channel := videos["channel"].null_count():
         warn(f"Rows left out because they name no channel: {no_channel:,}.")
         videos = videos.drop_nulls("channel")
-    if ratings is not None:
-        videos = _with_ratings(videos, ratings, label_column)
+    videos = videos.with_columns(as_classes(videos["label"])) if rated is None else _with_ratings(videos, rated)
     results = summarise_channels(videos, scoring, min_videos=min_videos)
     set_aside["no_channel"] = no_channel
     report = channels_report(results, videos, scoring, set_aside=set_aside, min_videos=min_videos)

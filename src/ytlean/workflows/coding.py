@@ -9,7 +9,7 @@ import polars as pl
 
 from ytlean.analysis.coding_samples import sample_pairs, sample_videos
 from ytlean.analysis.matching import ITEM, find_items
-from ytlean.core.columns import find_column
+from ytlean.core.columns import check_roles, find_column
 from ytlean.core.errors import InputError
 from ytlean.core.ids import watch_url
 from ytlean.core.output import check_table_path, write_table
@@ -19,6 +19,7 @@ from ytlean.sources.judgements import (
     NOT_POLITICAL,
     PLACEMENTS,
     QUESTIONS,
+    ROLES,
     Sources,
     read_pairs,
     read_placements,
@@ -26,12 +27,15 @@ from ytlean.sources.judgements import (
 from ytlean.sources.tables import Source, read_table
 from ytlean.sources.values import as_text
 from ytlean.workflows.scored_videos import (
+    details_of,
+    only_videos,
     present_columns,
-    read_details,
-    read_videos,
+    read_rows,
+    require_chosen,
     require_spread,
     scored_videos,
     source_name,
+    video_columns,
     with_details,
 )
 
@@ -90,13 +94,12 @@ def draw_sheet(
         check_table_path(output)
         if os.path.lexists(Path(output).expanduser()):
             raise InputError(f"{output} exists, and may hold a coder's answers. Name a new file.")
+    check_roles(columns, (*ROLES, "leaning"))
     name = source_name(scores)
-    table = read_videos(scores, columns=columns)
-    if videos is None:
-        pool = scored_videos(table, name, model=model, columns=columns)
-    else:
-        pool = scored_videos(table, name, model=model, columns=present_columns(columns, table))
-        pool = with_details(pool, [read_details(videos, columns)])
+    table, *others = (read_rows(source, columns=columns) for source in (scores, videos) if source is not None)
+    require_chosen(video_columns(columns), [table, *others])
+    pool = scored_videos(only_videos(table, name), name, model=model, columns=present_columns(columns, table))
+    pool = with_details(pool, [details_of(other, columns) for other in others])
     require_spread(pool["ideology"], name)
     pool = pool.with_columns(item=ITEM).drop_nulls(["item", "ideology"]).unique("item", keep="first").sort("item")
     if pool.height < 2:

@@ -22,7 +22,8 @@ from ytlean.sources.tables import Source
 from ytlean.sources.visits import WATCHES
 from ytlean.workflows.human_labels import correct_means
 from ytlean.workflows.people import TRAITS, match_people, read_people
-from ytlean.workflows.political_videos import TEXT_ROLES, own_scores, read_videos, score_videos
+from ytlean.workflows.political_videos import TEXT_ROLES, read_videos, score_videos
+from ytlean.workflows.saved_columns import own_scores
 
 LOST_KINDS = ("no_link", "deleted", "unreadable")
 _VIDEO_ROLES = (*(role for role in TEXT_ROLES if role != "video_id"), "category_id", "ideology")

@@ -19,7 +19,14 @@ from ytlean.sources.judgements import ROLES, Sources, as_categories, plain_words
 from ytlean.sources.tables import Source
 from ytlean.sources.values import as_number, as_text, standardise
 from ytlean.workflows.coding import with_labels
-from ytlean.workflows.scored_videos import read_videos, require_spread, scored_videos, source_name
+from ytlean.workflows.scored_videos import (
+    only_videos,
+    read_rows,
+    require_spread,
+    scored_videos,
+    source_name,
+    video_columns,
+)
 
 Columns = Mapping[str, str] | None
 
@@ -29,7 +36,7 @@ def _covariate(column: pl.Series) -> pl.Series:
     if not as_text(column).cast(pl.Float64, strict=False).has_nulls():
         return as_number(column)
     names = as_categories(column)
-    is_number = names.str.contains(r"^[+−-]?[\d.,]*\d([eE][+-]?\d+)?$")
+    is_number = names.str.contains(r"^[+−-]?[\d.,\s]*\d([eE][+-]?\d+)?$")
     return as_number(column) if 2 * is_number.sum() > names.count() else names
 
 
@@ -137,7 +144,8 @@ def estimate(
         raise InputError(f"The level {level} must be at least 0.5 and below 1, such as 0.95.")
     if squared and outcome is None:
         raise InputError("--squared adds a term to the regression of an outcome on ideology. Give --outcome too.")
-    name, table = source_name(data), read_videos(data, columns=columns)
+    name, everything = source_name(data), read_rows(data, columns=columns)
+    table = only_videos(everything, name)
 
     def column(role: str, chosen: str) -> pl.Series:
         return table[require_column(table.columns, role, chosen)]
@@ -146,7 +154,7 @@ def estimate(
     response = None if outcome is None else as_number(column("the outcome", outcome))
     named = [covariates] if isinstance(covariates, str) else covariates
     controls = {series.name: _covariate(series) for series in (column("a covariate", chosen) for chosen in named)}
-    own_columns = {role: name for role, name in (columns or {}).items() if role not in ROLES}
+    own_columns = video_columns(columns)
     videos = scored_videos(table, name, model=model, columns=own_columns)
     require_spread(videos["ideology"], name)
     videos = videos.with_columns(item=ITEM_OR_ROW, weight=_weights(table, own_columns))
@@ -178,6 +186,7 @@ def estimate(
         "videos": distinct.height,
         "labelled_videos": distinct["human"].count(),
         "not_political_videos": distinct["excluded"].sum(),
+        "not_videos": everything.height - table.height,
         "left_out": left_out,
         "level": level,
         "clusters": {ids.name: ids.drop_nulls().n_unique() + ids.null_count() for ids in clusters},

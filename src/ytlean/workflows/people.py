@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from ytlean.core.errors import InputError
+from ytlean.sources.labelled import as_classes
 from ytlean.sources.tables import Source, read_table
 from ytlean.sources.values import standardise
 
@@ -34,9 +35,7 @@ def _one_row_each(rows: pl.DataFrame) -> pl.DataFrame:
     traits = [trait for trait in TRAITS if trait in rows]
     rows = rows.select("person_id", *traits).drop_nulls("person_id").unique(maintain_order=True)
     if "party" in rows:
-        rows = rows.with_columns(
-            pl.when(_PARTY.is_not_null()).then(_PARTY.mode().min().over(_PARTY.str.to_lowercase()))
-        )
+        rows = rows.with_columns(as_classes(rows["party"]))
     for trait in traits:
         if (unsure := rows.filter(pl.col(trait).drop_nulls().n_unique().over(_PERSON) > 1)).height:
             raise InputError(f"The person {unsure['person_id'][0]!r} has more than one {trait}. Give each person one.")
@@ -58,9 +57,8 @@ def _settle_weights(people: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
         raise InputError("Survey weights cannot be negative, and at least one respondent's must be above zero.")
     people = people.with_columns(_WEIGHT.fill_null(0))
     unweighted = (people["weight"] == 0).sum()
-    return people, [f"Respondents with no survey weight, left out of the groups' figures: {unweighted:,}."] * (
-        unweighted > 0
-    )
+    caution = f"Respondents with no survey weight, left out of the groups' figures: {unweighted:,}."
+    return people, [caution] if unweighted else []
 
 
 def match_people(visits: pl.DataFrame, listed: pl.DataFrame | None) -> tuple[pl.DataFrame, list[str]]:

@@ -11,20 +11,19 @@ from ytlean.analysis.selection import NEWS_AND_POLITICS, SEVEN_POINT, Scoring, d
 from ytlean.core.columns import check_roles, find_column
 from ytlean.core.errors import InputError
 from ytlean.core.ids import is_reference, video_ids
-from ytlean.core.leanings import STATUSES, probability_column
 from ytlean.core.progress import note, track, warn
 from ytlean.models.load import BUNDLED_NAMES, ModelSource, load_model
 from ytlean.models.text import FIELDS
 from ytlean.sources.inputs import iter_videos
 from ytlean.sources.tables import Source
-from ytlean.sources.values import as_number, as_text, standardise
-from ytlean.sources.visits import WATCHES, availability, saved_kinds
+from ytlean.sources.values import as_text, standardise
+from ytlean.sources.visits import availability
+from ytlean.workflows.saved_columns import class_confidence, has_scores, is_video, own_scores, with_absent
 
 Inputs: TypeAlias = "Source | Sequence[Source]"
 
 DEFAULT_MODEL = "default"
 TEXT_ROLES = ("video_id", "channel_id", *FIELDS)
-_NUMBER = r"^[^\p{L}]*\d[^\p{L}]*$"
 _SCORE_SCHEMA = {
     "status": pl.String,
     "ideology": pl.Float64,
@@ -37,46 +36,6 @@ _ROLE_TYPES: dict[str, pl.DataType | type[pl.DataType]] = {
     **dict.fromkeys(("category_id", "views", "likes", "dislikes", "comments"), pl.Int64),
     "published_at": pl.Datetime("us", "UTC"),
 }
-
-
-def _with_absent(frame: pl.DataFrame, types: Mapping[str, pl.DataType | type[pl.DataType]]) -> pl.DataFrame:
-    return frame.with_columns(pl.lit(None, dtype).alias(name) for name, dtype in types.items() if name not in frame)
-
-
-def _confidence(table: pl.DataFrame, leaning: pl.Series) -> list[pl.Series]:
-    """Give the probability of each row's class, if the table has it."""
-    wanted = map(probability_column, leaning.drop_nulls().unique())
-    names = {name for role in wanted if (name := find_column(table.columns, role))}
-    return (
-        [pl.DataFrame([as_number(table[name]) for name in names]).max_horizontal().alias("confidence")] if names else []
-    )
-
-
-def own_scores(table: pl.DataFrame, columns: Mapping[str, str] | None) -> list[pl.Series]:
-    """Pick out the scores that a table already has. Columns that only share a name with `score`'s are left."""
-    found = {
-        role: as_text(table[name]).str.strip_chars().replace("", None)
-        for role in ("status", "leaning", "model")
-        if (name := find_column(table.columns, role)) and not table[name].dtype.is_nested()
-    }
-    name = find_column(table.columns, "ideology", columns)
-    # With no score beside it, a status of "ok" is a downloader's.
-    if "status" in found and not (
-        (name or "leaning" in found) and found["status"].count() and found["status"].is_in(STATUSES).all()
-    ):
-        del found["status"]
-    if name:
-        values = table[name]
-        # In a panel, "ideology" may be the respondent's own, in words.
-        if (
-            "status" in found
-            or "ideology" in (columns or {})
-            or values.dtype.is_numeric()
-            or as_text(values).str.contains(_NUMBER).any()
-        ):
-            found["ideology"] = as_number(values)
-    confidence = _confidence(table, found["leaning"]) if "leaning" in found else []
-    return [values.alias(role) for role, values in found.items()] + confidence
 
 
 def _tables(inputs: Inputs, columns: Mapping[str, str] | None, fetch: bool) -> Iterable[pl.DataFrame]:
@@ -102,11 +61,9 @@ def _identity(table: pl.DataFrame, rows: pl.DataFrame, columns: Mapping[str, str
 def _pick(table: pl.DataFrame, roles: Sequence[str], columns: Mapping[str, str] | None) -> pl.DataFrame:
     rows = standardise(table, columns=columns, optional=(*TEXT_ROLES, "category_id", *roles))
     if "label" in rows:
-        rows = rows.with_columns(as_text(rows["label"]).str.strip_chars().replace("", None))
+        rows = rows.with_columns(as_text(rows["label"]))
     rows = rows.with_columns(*availability(table), *own_scores(table, columns), _identity(table, rows, columns))
-    # A watch history also lists ads, music and posts.
-    kinds = saved_kinds(table)
-    return rows if kinds is None else rows.filter(kinds.is_in(WATCHES).fill_null(True))
+    return rows.filter(is_video(table))
 
 
 def read_videos(
@@ -120,7 +77,7 @@ def read_videos(
         total += table.height
     if not sum(map(len, parts)):
         raise InputError("The input has no rows of videos.")
-    rows = _with_absent(pl.concat(parts, how="diagonal_relaxed"), _ROLE_TYPES)
+    rows = with_absent(pl.concat(parts, how="diagonal_relaxed"), _ROLE_TYPES)
     # Of several snapshots of a video, the one with a title and the most views is the latest and fullest.
     ranked = rows.with_row_index().sort(
         pl.col("title").is_not_null(), "views", descending=True, nulls_last=True, maintain_order=True
@@ -128,13 +85,6 @@ def read_videos(
     kept = ranked.filter(pl.col("identity").is_null() | pl.col("identity").is_first_distinct())
     set_aside = {"repeats": rows.height - kept.height, "not_videos": total - rows.height}
     return kept.sort("index").drop("index", "identity"), set_aside
-
-
-def has_scores(videos: pl.DataFrame) -> bool:
-    """Tell whether role-named videos come with a model's scores."""
-    # Beside titles, a lone `leaning` is more likely someone's rating of the channel.
-    names = ("status", "ideology") if videos["title"].count() else ("status", "ideology", "leaning")
-    return any(videos[name].count() for name in names if name in videos)
 
 
 def _score(videos: pl.DataFrame, source: ModelSource, remedy: str) -> tuple[pl.DataFrame, bool]:
@@ -151,7 +101,7 @@ def _score(videos: pl.DataFrame, source: ModelSource, remedy: str) -> tuple[pl.D
             parts.append(model.score(part, fill_all=True))
             advance(part.height)
     scores = pl.concat(parts)
-    scores = _with_absent(scores.hstack(_confidence(scores, scores["leaning"])), _SCORE_SCHEMA).select(
+    scores = with_absent(scores.hstack(class_confidence(scores, scores["leaning"])), _SCORE_SCHEMA).select(
         list(_SCORE_SCHEMA)
     )
     return videos.drop(list(_SCORE_SCHEMA), strict=False).hstack(scores), model.heads.gate
@@ -160,11 +110,14 @@ def _score(videos: pl.DataFrame, source: ModelSource, remedy: str) -> tuple[pl.D
 def _reuse(videos: pl.DataFrame, filter: str) -> tuple[pl.DataFrame, bool]:
     """Accept the input's scores, and say whether they passed through a gate."""
     note("Using the scores in the input. To score it again, name a model with --model.")
-    videos = _with_absent(videos, _SCORE_SCHEMA)
+    videos = with_absent(videos, _SCORE_SCHEMA)
     if videos["model"].drop_nulls().n_unique() > 1:
         raise InputError("The input mixes the scores of several models. Score it again with --model.")
-    if videos["status"].count() and (unscored := (videos["status"].is_null() & videos["title"].is_not_null()).sum()):
-        raise InputError(f"The input is scored, except for {unscored:,} titles. Score all of it again with --model.")
+    if videos["status"].count() and len(unscored := videos["title"].filter(videos["status"].is_null()).drop_nulls()):
+        raise InputError(
+            f"The input is scored, except for {len(unscored):,} title(s), such as {unscored[0][:60]!r}. "
+            "Remove those rows, or score all of it again with --model."
+        )
     needed = pl.col("category_id") == NEWS_AND_POLITICS if filter == "category" else pl.lit(filter == "none")
     blank = pl.col("ideology").is_null() & pl.col("leaning").is_null()
     if videos.select((needed & blank & (pl.col("status") == "not_political")).any()).item():
@@ -194,7 +147,7 @@ def score_videos(
         needed: Roles that the analysis depends on.
         remedy: Another way to supply titles, for the message if there are none.
     """
-    videos, reuse = _with_absent(videos, _ROLE_TYPES), model is None and has_scores(videos)
+    videos, reuse = with_absent(videos, _ROLE_TYPES), model is None and has_scores(videos)
     needed = [*needed, *([] if reuse else ["title"]), *(["category_id"] if filter == "category" else [])]
     if fetch and needed:
         from ytlean.workflows.fetch import fill_missing

@@ -1,25 +1,26 @@
 """The videos that `validate`, `topics` and `estimate` start from, scored if they are not yet."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
 
 from ytlean.analysis.matching import ITEM, find_items
-from ytlean.analysis.selection import Scoring, describe_scoring
-from ytlean.core.columns import find_column
+from ytlean.analysis.selection import Scoring, describe_scoring, one_spelling
+from ytlean.core.columns import find_column, require_column
 from ytlean.core.errors import InputError
 from ytlean.core.progress import note
 from ytlean.sources.inputs import iter_videos
+from ytlean.sources.judgements import ROLES
 from ytlean.sources.tables import Source
 from ytlean.sources.values import standardise
+from ytlean.workflows.saved_columns import has_scores, is_video, own_scores, with_absent
 
 SCHEMA = pl.Schema(
     dict.fromkeys(("video_id", "title", "channel_id", "channel_title", "status", "leaning", "model"), pl.String)
     | dict.fromkeys(("ideology", "ideology_low", "ideology_high"), pl.Float64)
 )
-_TEXT_FIELDS = ("description", "tags")
 DETAILS = ("title", "channel_id", "channel_title")
 
 
@@ -28,7 +29,7 @@ def source_name(source: Source, fallback: str = "the frame") -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else fallback
 
 
-def read_videos(source: Source, *, columns: Mapping[str, str] | None = None) -> pl.DataFrame:
+def read_rows(source: Source, *, columns: Mapping[str, str] | None = None) -> pl.DataFrame:
     """Read any input whole, with its own column names. A folder from `scale` gives its videos."""
     if isinstance(source, str | os.PathLike) and Path(source, "subreddits.parquet").expanduser().is_file():
         source = Path(source, "videos.parquet")
@@ -38,14 +39,24 @@ def read_videos(source: Source, *, columns: Mapping[str, str] | None = None) -> 
     return table
 
 
+def only_videos(table: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Set aside a watch history's ads, music and posts, and say how many there were."""
+    videos = table.filter(is_video(table))
+    if videos.is_empty():
+        raise InputError(f"Every row of {name} is an ad, music or another entry that is not a video.")
+    if others := table.height - videos.height:
+        note(f"Left out {others:,} row(s) of {name} that are ads, music, posts or other entries.")
+    return videos
+
+
 def as_videos(table: pl.DataFrame, columns: Mapping[str, str] | None = None) -> pl.DataFrame:
     """Give every column of `SCHEMA`, null where the table has none."""
     return _filled(standardise(table, columns=columns, optional=SCHEMA))
 
 
 def _filled(videos: pl.DataFrame) -> pl.DataFrame:
-    videos = videos.with_columns(pl.lit(None).alias(role) for role in SCHEMA if role not in videos.columns)
-    return videos.select(SCHEMA.names()).cast(SCHEMA).with_columns(pl.col("status", "leaning").replace("", None))
+    videos = with_absent(videos, SCHEMA).select(SCHEMA.names()).cast(SCHEMA)
+    return videos.with_columns(pl.col("status", "leaning").replace("", None))
 
 
 def present_columns(columns: Mapping[str, str] | None, table: pl.DataFrame) -> dict[str, str]:
@@ -53,9 +64,25 @@ def present_columns(columns: Mapping[str, str] | None, table: pl.DataFrame) -> d
     return {role: name for role, name in (columns or {}).items() if find_column(table.columns, name)}
 
 
-def read_details(source: Source, columns: Mapping[str, str] | None) -> pl.DataFrame:
-    """Read a table for `with_details` to borrow from."""
-    table = read_videos(source, columns=columns)
+def video_columns(columns: Mapping[str, str] | None) -> dict[str, str]:
+    """Keep the choices of column that are about videos. The readers of judgements check the others."""
+    return {role: name for role, name in (columns or {}).items() if role not in (*ROLES, "label")}
+
+
+def require_chosen(columns: Mapping[str, str] | None, tables: Iterable[pl.DataFrame]) -> None:
+    """Refuse a choice of column that none of the tables has. They are read only until every choice is found."""
+    missing, names = dict(columns or {}), []
+    for table in tables:
+        names += table.columns
+        missing = {role: name for role, name in missing.items() if not find_column(names, name)}
+        if not missing:
+            return
+    for role, name in missing.items():
+        require_column(dict.fromkeys(names), role, name)
+
+
+def details_of(table: pl.DataFrame, columns: Mapping[str, str] | None) -> pl.DataFrame:
+    """Prepare a table for `with_details` to borrow from."""
     return as_videos(table, present_columns(columns, table))
 
 
@@ -74,8 +101,6 @@ def _has_scores(table: pl.DataFrame, columns: Mapping[str, str] | None) -> bool:
         return True
     if (leaning := find_column(table.columns, "leaning")) is None:
         return False
-    from ytlean.workflows.political_videos import has_scores, own_scores
-
     own = pl.DataFrame([*standardise(table, columns=columns, optional=["title"]), *own_scores(table, columns)])
     if not (found := has_scores(_filled(own))):
         note(f"The column {leaning!r} does not look like a model's output, so it is not used.")
@@ -85,15 +110,17 @@ def _has_scores(table: pl.DataFrame, columns: Mapping[str, str] | None) -> bool:
 def scored_videos(table: pl.DataFrame, name: str, *, model: str, columns: Mapping[str, str] | None) -> pl.DataFrame:
     """Do as `as_videos`, and score the titles if the table has no scores of its own."""
     if _has_scores(table, columns):
-        return as_videos(table, columns)
+        videos = as_videos(table, columns)
+        return videos.with_columns(one_spelling(videos["leaning"]))
     if find_column(table.columns, "title", columns) is None:
         raise InputError(
             f"There is no ideology column in {name}, and no titles to score. Name the scores with "
             f"--column ideology=NAME. The columns are: {', '.join(map(repr, table.columns[:30]))}."
         )
+    from ytlean.models.text import FIELDS
     from ytlean.workflows.score import score
 
-    roles = ("video_id", "title", "channel_id", "channel_title", *_TEXT_FIELDS)
+    roles = ("video_id", "channel_id", *FIELDS)
     return _filled(score(standardise(table, columns=columns, optional=roles), model=model))
 
 

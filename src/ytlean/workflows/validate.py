@@ -1,7 +1,8 @@
 """`validate`: any scores against people's judgements and prior channel ratings."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -11,23 +12,26 @@ from ytlean.analysis.matching import ITEM_OR_ROW
 from ytlean.analysis.side_by_side import compare_sets
 from ytlean.analysis.validation import Judgements, Validation, validate_scores
 from ytlean.core.atomic import check_not_input
-from ytlean.core.columns import check_roles, distinct_names, find_column
+from ytlean.core.columns import check_roles, distinct_names
 from ytlean.core.errors import InputError
 from ytlean.core.progress import note, warn
 from ytlean.reports.report import Report, check_report_path
 from ytlean.reports.validation import validation_report
 from ytlean.sources.judgements import ROLES, Sources, read_pairs, read_placements, read_ratings
-from ytlean.sources.tables import Source
+from ytlean.sources.tables import Source, read_table
 from ytlean.workflows.scored_videos import (
     DETAILS,
     as_videos,
+    details_of,
+    only_videos,
     present_columns,
-    read_details,
-    read_videos,
+    read_rows,
+    require_chosen,
     require_spread,
     scored_videos,
     scoring_of,
     source_name,
+    video_columns,
     with_details,
 )
 
@@ -44,15 +48,26 @@ def _named(scores: "Sources | Mapping[str, Source]") -> dict[str, Source]:
     return dict(zip(distinct_names(stems if len(set(stems)) == len(stems) else paths), sources, strict=True))
 
 
-def _read_sets(
-    sources: Mapping[str, Source], compare: Sequence[str], model: str, columns: Columns
+def _sheets(given: Sequence["Sources | None"], columns: Columns) -> Iterator[pl.DataFrame]:
+    for sources in given:
+        for source in () if sources is None else sources if isinstance(sources, list | tuple) else [sources]:
+            yield read_table(source, columns=columns)
+
+
+def _check_columns(columns: Columns, scores: Sequence[pl.DataFrame], others: Iterable[pl.DataFrame]) -> None:
+    """Refuse a mistyped name, since falling back to another column would validate the wrong scores."""
+    chosen = video_columns(columns)
+    require_chosen({role: name for role, name in chosen.items() if role in ("ideology", "leaning")}, scores)
+    require_chosen(chosen, chain(scores, others))
+
+
+def _scored_sets(
+    tables: Mapping[str, pl.DataFrame],
+    sources: Mapping[str, Source],
+    compare: Sequence[str],
+    model: str,
+    columns: Columns,
 ) -> dict[str, pl.DataFrame]:
-    if not 1 <= len(sources) <= MAX_SETS - len(compare):
-        raise InputError(f"Give from 1 to {MAX_SETS} sets of scores.")
-    tables = {name: read_videos(source, columns=columns) for name, source in sources.items()}
-    # Falling back to another column would validate the wrong scores.
-    if (wanted := (columns or {}).get("ideology")) and not any(find_column(t.columns, wanted) for t in tables.values()):
-        find_column(next(iter(tables.values())).columns, "ideology", wanted)
     sets = {
         name: scored_videos(table, source_name(sources[name]), model=model, columns=present_columns(columns, table))
         for name, table in tables.items()
@@ -125,23 +140,27 @@ def validate(
         columns: Column names by role.
         output: A file for the report (.html), its numbers (.json) or its main table.
     """
+    sources, compared = _named(scores), [compare] if isinstance(compare, str) else compare
     check_report_path(output)
-    check_not_input(output, list(_named(scores).values()), pairs, placements, ratings, videos)
+    check_not_input(output, list(sources.values()), pairs, placements, ratings, videos)
     check_roles(columns, (*ROLES, "leaning"))
     judgements = Judgements(
         None if pairs is None else read_pairs(pairs, columns=columns),
         None if placements is None else read_placements(placements, columns=columns, center=center),
         None if ratings is None else read_ratings(ratings, columns=columns),
     )
-    sets = _read_sets(_named(scores), [compare] if isinstance(compare, str) else compare, model, columns)
-    if len(sets) == 1 and pairs is placements is ratings is None:
+    if not 1 <= len(sources) <= MAX_SETS - len(compared):
+        raise InputError(f"Give from 1 to {MAX_SETS} sets of scores.")
+    if len(sources) + len(compared) == 1 and pairs is placements is ratings is None:
         raise InputError(
             "There is nothing to check the scores against. Give --pairs, --placements or --ratings, "
             "or draw a sheet for coders with --draw videos or --draw pairs."
         )
-    details = list(sets.values())
-    if videos is not None:
-        details.insert(0, read_details(videos, columns))
+    tables = {name: only_videos(read_rows(source, columns=columns), name) for name, source in sources.items()}
+    extra = [] if videos is None else [read_rows(videos, columns=columns)]
+    _check_columns(columns, list(tables.values()), chain(extra, _sheets([pairs, placements, ratings], columns)))
+    sets = _scored_sets(tables, sources, compared, model, columns)
+    details = [*(details_of(table, columns) for table in extra), *sets.values()]
     results = {}
     for name, scored in sets.items():
         if scored["ideology"].count() or not scored["leaning"].count() or pairs is not None or placements is not None:
