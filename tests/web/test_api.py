@@ -34,7 +34,7 @@ def test_rows_are_those_of_score(client):
 
 def test_a_large_batch_comes_whole_and_in_order(client):
     titles = [f"tax {number}" for number in range(10_000)]
-    assert [row["title"] for row in scores(client, titles)] == titles
+    assert scores(client, titles, model="fast") == ytlean.score(titles, model="fast").to_dicts()
 
 
 def test_words_come_in_order_with_their_effects(client):
