@@ -14,7 +14,7 @@ from ytlean.scaling.blas import one_blas_thread
 _FEW_COLUMNS = 120
 # Iteration passes over the cells about this often, which forming the columns' cross-product once can beat.
 _PRODUCTS_PER_SOLUTION = 100
-_CELLS_A_BLOCK = 40_000
+_CELLS_A_BLOCK = 30_000
 _NO_INERTIA = 1e-12
 
 
@@ -40,12 +40,11 @@ def _column_products(matrix: sparse.csr_array) -> np.ndarray:
     """
     matrix = matrix if matrix.has_sorted_indices else matrix.sorted_indices()
     size, columns, values = matrix.shape[1], matrix.indices, matrix.data
-    cells_after = np.repeat(matrix.indptr[1:], np.diff(matrix.indptr))
-    cells_after -= np.arange(1, matrix.nnz + 1, dtype=cells_after.dtype)
-    products = np.zeros(size * size)
-    for start in range(0, matrix.nnz, _CELLS_A_BLOCK):
-        after = cells_after[start : start + _CELLS_A_BLOCK].astype(np.min_scalar_type(size))
-        cells = start + np.argsort(after, kind="stable")
+    products, rows_a_block = np.zeros(size * size), _CELLS_A_BLOCK * matrix.shape[0] // matrix.nnz + 1
+    for top in range(0, matrix.shape[0], rows_a_block):
+        bounds = matrix.indptr[top : top + rows_a_block + 1]
+        after = np.repeat(bounds[1:] - 1, np.diff(bounds)) - np.arange(bounds[0], bounds[-1])
+        cells = bounds[0] + np.argsort(after.astype(np.min_scalar_type(size)), kind="stable")
         offsets, factors = columns.take(cells).astype(np.intp) * size, values.take(cells)
         for gap, first in enumerate([0, *np.bincount(after).cumsum()[:-1].tolist()]):
             rest = cells[first:]
