@@ -170,3 +170,15 @@ def test_a_tiny_or_constant_sample_gives_no_nan(models):
 def test_what_cannot_be_evaluated_is_refused(data, options, message, models):
     with pytest.raises(InputError, match=message):
         ytlean.evaluate(data, model=models[0], **options)
+
+
+def test_the_page_fits_a_phone_and_its_tables_download_as_numbers(models, browser):
+    report = ytlean.evaluate(NEW_VIDEOS, model=models)
+    page = browser.new_page(viewport={"width": 375, "height": 700})
+    page.set_content(report.to_html())
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert page.locator(".headlines li").first.inner_text().split()[:4] == ["1.00", "Accuracy", "of", "“both”"]
+    assert page.get_by_role("columnheader", name="swapped minus both").count() == 1
+    assert "the download has them all" not in page.inner_text("main")
+    assert values(report.tables["measures"], "swapped")["accuracy"] == pytest.approx(1 / 3)
+    assert report.tables["by-side"].filter(model="swapped", group="left", measure="accuracy")["value"].item() == 0

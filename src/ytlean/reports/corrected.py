@@ -7,6 +7,7 @@ import polars as pl
 
 from ytlean.reports import score_wording as words
 from ytlean.reports.engagement import TITLES
+from ytlean.reports.interval_tables import interval_cell
 from ytlean.reports.report import Caution, Report, Section, Table
 
 _EXPLANATION = (
@@ -21,10 +22,7 @@ def _with_section(
 ) -> Report:
     def written(kind: str) -> list[str]:
         rows = zip(corrected.select(kind, f"{kind}_low", f"{kind}_high").iter_rows(), styles, strict=True)
-        return [
-            "–" if value is None else f"{words.written(value, style)} ({words.span(low, high, style)})"
-            for (value, low, high), style in rows
-        ]
+        return [interval_cell(value, low, high, style) for (value, low, high), style in rows]
 
     shown = {
         "Quantity": names,

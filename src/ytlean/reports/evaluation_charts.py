@@ -1,34 +1,38 @@
 """The evaluation report's figures."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from ytlean.reports import palette
 
+if TYPE_CHECKING:
+    import altair as alt
+
 _CALIBRATION_AXES = {
-    "leaning": ("Probability of the likeliest class", "Share right"),
+    "leaning": ("Probability of the likeliest class", "Share correct"),
     "ideology": ("Predicted score", "Mean true score"),
     "political": ("Probability of being political", "Share political"),
 }
 
 
-def _model_color(rows: pl.DataFrame) -> Any:  # noqa: ANN401
+def _model_color(rows: pl.DataFrame) -> "alt.Color":
     import altair as alt
 
     return alt.Color("model:N", title=None, scale=alt.Scale(domain=rows["model"].unique(maintain_order=True).to_list()))
 
 
-def comparison(measures: pl.DataFrame, title: str) -> Any:  # noqa: ANN401
+def comparison(measures: pl.DataFrame, title: str) -> "alt.LayerChart":
     """Draw one measure of each model and baseline, on its interval."""
     import altair as alt
 
     base = alt.Chart(measures).encode(y=alt.Y("model:N", title=None, sort=measures["model"].to_list()))
     interval = base.mark_rule().encode(x=alt.X("low:Q", title=title), x2="high:Q")
-    return interval + base.mark_circle(size=70, opacity=1).encode(x="value:Q")
+    color = alt.condition("datum.is_baseline", alt.value(palette.CENTER), alt.value(palette.ACCENT))
+    return interval + base.mark_circle(size=70, opacity=1).encode(x="value:Q", color=color)
 
 
-def confusion(cells: pl.DataFrame) -> Any:  # noqa: ANN401
+def confusion(cells: pl.DataFrame) -> "alt.LayerChart":
     """Draw one model's confusion matrix, shading each cell by its share of the row."""
     import altair as alt
 
@@ -47,7 +51,7 @@ def confusion(cells: pl.DataFrame) -> Any:  # noqa: ANN401
     )
 
 
-def calibration(bins: pl.DataFrame) -> Any:  # noqa: ANN401
+def calibration(bins: pl.DataFrame) -> "alt.LayerChart":
     """Draw what was observed against what was predicted, over the line on which they are equal."""
     import altair as alt
 
@@ -64,15 +68,16 @@ def calibration(bins: pl.DataFrame) -> Any:  # noqa: ANN401
     return diagonal.mark_line(color=palette.CENTER, strokeDash=[4, 4]) + lines.mark_line() + dots
 
 
-def by_year(rows: pl.DataFrame, title: str) -> Any:  # noqa: ANN401
+def by_year(rows: pl.DataFrame, title: str) -> "alt.LayerChart":
     """Draw one measure by year of upload, in its interval."""
     import altair as alt
 
     years = rows.with_columns(year=pl.col("group").cast(pl.Int64))
+    ticks = years["year"].unique().sort()
     across = alt.X(
         "year:Q",
         title="Year of upload",
-        axis=alt.Axis(format="d", tickMinStep=1),
+        axis=alt.Axis(format="d", values=ticks.to_list(), labelOverlap=True),
         scale=alt.Scale(zero=False, nice=False),
     )
     base = alt.Chart(years).encode(x=across, color=_model_color(rows))

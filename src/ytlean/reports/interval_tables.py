@@ -18,6 +18,15 @@ def with_interval(numbers: Mapping[str, Any], name: str, specification: str = PL
     return f"{written(numbers[name], specification)} (95% interval {bounds})"
 
 
+def _unbroken_span(low: float | None, high: float | None, specification: str) -> str:
+    return span(low, high, specification).replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def interval_cell(value: float | None, low: float | None, high: float | None, specification: str) -> str:
+    """Write a value and its interval, so that a narrow column breaks only between the two."""
+    return written(value, specification) + ("" if low is None else f" ({_unbroken_span(low, high, specification)})")
+
+
 def interval_table(
     name: str,
     caption: str,
@@ -32,7 +41,7 @@ def interval_table(
     for column in columns:
         if (value := column.removesuffix("_interval")) != column:
             bounds, style = frame.select(f"{value}_low", f"{value}_high").rows(), formats.get(value, PLAIN)
-            spans = pl.Series(column, [span(low, high, style) for low, high in bounds], pl.String)
-            frame = frame.with_columns(spans.str.replace_all(" ", "\N{NO-BREAK SPACE}"))
+            spans = pl.Series(column, [_unbroken_span(low, high, style) for low, high in bounds], pl.String)
+            frame = frame.with_columns(spans)
     filled = {column: heading for column, heading in columns.items() if frame[column].count()}
     return Table(name, caption, frame, filled, formats, shown)

@@ -17,6 +17,7 @@ from ytlean.core.output import write_csv
 from ytlean.reports import drawing, palette
 from ytlean.reports.blocks import Figure, Section, Table
 
+_SECTIONS_NEEDING_CONTENTS = 15
 _MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png", "csv": "text/csv"}
 
 
@@ -70,6 +71,7 @@ def _table_view(table: Table) -> dict[str, Any]:
             [_cell(row[name], table.formats.get(name)) for name in headings]
             for row in frame.head(table.rows).iter_rows(named=True)
         ],
+        "total": frame.height,
         "download": _download(csv.getvalue(), "csv"),
     }
 
@@ -88,6 +90,7 @@ def render(title: str, summary: str, sections: Sequence[Section]) -> str:
         title=title,
         summary=summary,
         sections=sections,
+        long_report=_SECTIONS_NEEDING_CONTENTS,
         version=__version__,
         palette=palette,
         kind=lambda block: type(block).__name__,

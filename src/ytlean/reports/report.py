@@ -80,7 +80,9 @@ class Report:
         return f"{self.title}\n{self.summary}\n{self.table}"
 
     def _repr_html_(self) -> str:
-        return f'<iframe srcdoc="{escape(self.to_html())}" style="width:100%;height:720px;border:0"></iframe>'
+        # Without a base, a link to a section would load the notebook into the frame.
+        page = self.to_html().replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return f'<iframe srcdoc="{escape(page)}" style="width:100%;height:720px;border:0"></iframe>'
 
     @property
     def blocks(self) -> list[Block]:

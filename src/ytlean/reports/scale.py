@@ -1,21 +1,16 @@
 """The report of `ytlean scale`."""
 
-from importlib import import_module
-from typing import Any
+from functools import partial
 
 import polars as pl
 
+from ytlean.reports import scale_charts as charts
 from ytlean.reports.report import Caution, Figure, Headlines, Report, Section, Table
 from ytlean.scaling.axis import angle_to_first_dimension
 from ytlean.scaling.placement import Placement, Settings
 
 _NAMED_SUBREDDITS = 45
 _METHODS = {"ca": "correspondence analysis", "irt": "the item response model"}
-
-
-def lazy_figure(name: str, caption: str, chart: str, *arguments: Any) -> Figure:  # noqa: ANN401
-    """Name a function of `scale_charts`, which is slow to import and is needed only for drawing."""
-    return Figure(name, caption, lambda: getattr(import_module("ytlean.reports.scale_charts"), chart)(*arguments))
 
 
 def funnel_table(name: str, funnel: pl.DataFrame, items: str = "videos", groups: str = "subreddits") -> Table:
@@ -41,20 +36,16 @@ def _scale_section(placement: Placement, settings: Settings, items: str, groups:
     return Section(
         "The scale",
         [
-            lazy_figure(
+            Figure(
                 "subreddits",
                 f"{which}, from left to right, sized by their {items} (Lai et al.'s Figure 2).{lines}",
-                "ranked_subreddits",
-                shown,
-                items,
+                partial(charts.ranked_subreddits, shown, items),
             ),
             Table("subreddits", f"The {groups}, from the left.", subreddits, headings, rows=10),
-            lazy_figure(
+            Figure(
                 "videos",
                 f"Where the {items} lie. Zero is this data's average, which need not be the political centre.",
-                "spread_of_videos",
-                placement.videos,
-                items,
+                partial(charts.spread_of_videos, placement.videos, items),
             ),
         ],
     )
@@ -83,7 +74,9 @@ def _axis_section(placement: Placement, settings: Settings, groups: str, *, proj
             "order."
             if test
             else None,
-            lazy_figure("axis", plane, "axis_in_plane", placement.subreddits, placement.axis) if count > 1 else None,
+            Figure("axis", plane, partial(charts.axis_in_plane, placement.subreddits, placement.axis))
+            if count > 1
+            else None,
             Table(
                 "dimensions",
                 "Each dimension's principal inertia, and its part in the axis.",
@@ -115,13 +108,10 @@ def _irt_section(placement: Placement, comparison: dict[str, float | None], item
             "integrated out by quadrature, and the others' posterior is a Laplace approximation. Each set has its own "
             f"standard units, so compare {items} with {items}, and {groups} with {groups}.",
             Table("convergence", "Convergence checks.", pl.DataFrame(placement.checks, strict=False)),
-            lazy_figure(
+            Figure(
                 "methods",
                 "The two methods' estimates (at most 750 random points a panel).",
-                "two_methods",
-                placement.videos,
-                placement.subreddits,
-                titles,
+                partial(charts.two_methods, placement.videos, placement.subreddits, titles),
             ),
         ],
     )

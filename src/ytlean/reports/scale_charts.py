@@ -1,41 +1,51 @@
 """The figures of the `scale` and `subreddits` reports."""
 
-import altair as alt
+from typing import TYPE_CHECKING
+
 import numpy as np
 import polars as pl
 
 from ytlean.reports import palette
+
+if TYPE_CHECKING:
+    import altair as alt
 
 _SIDE_COLORS = {"Left seed": palette.LEFT, "Right seed": palette.RIGHT, "Other": palette.CENTER}
 _ROLE_COLORS = {"Seed": palette.ACCENT, "Added": palette.CENTER, "Removed": palette.NEUTRAL_COLORS[1]}
 _MOST_POINTS = 1500
 
 
-def _colour(field: str, colours: dict[str, str], frame: pl.DataFrame) -> alt.Color:
+def _colour(field: str, colours: dict[str, str], frame: pl.DataFrame) -> "alt.Color":
+    import altair as alt
+
     shown = {name: colour for name, colour in colours.items() if name in frame[field]}
     scale = alt.Scale(domain=list(shown), range=list(shown.values()))
     return alt.Color(f"{field}:N", scale=scale, legend=alt.Legend(title=None) if len(shown) > 1 else None)
 
 
-def _by_side(subreddits: pl.DataFrame) -> tuple[pl.DataFrame, alt.Color]:
+def _by_side(subreddits: pl.DataFrame) -> "tuple[pl.DataFrame, alt.Color]":
     names = pl.col("side").replace_strict({"left": "Left seed", "right": "Right seed"}, default="Other")
     frame = subreddits.top_k(_MOST_POINTS, by=[pl.col("side").is_not_null(), "videos", "subreddit"])
     frame = frame.with_columns(side=names).sort(pl.col("side") != "Other", "subreddit")
     return frame, _colour("side", _SIDE_COLORS, frame)
 
 
-def _dimension(channel: type, number: int) -> alt.X | alt.Y:
+def _dimension(channel: type, number: int) -> "alt.X | alt.Y":
+    import altair as alt
+
     return channel(f"dim_{number}:Q", title=f"Dimension {number}", scale=alt.Scale(padding=12, nice=False))
 
 
-def ranked_subreddits(subreddits: pl.DataFrame, items: str) -> alt.LayerChart:
+def ranked_subreddits(subreddits: pl.DataFrame, items: str) -> "alt.LayerChart":
     """Draw Lai et al.'s Figure 2: subreddits from left to right, sized by their videos."""
+    import altair as alt
+
     frame, colour = _by_side(subreddits)
     base = alt.Chart(frame).encode(
         y=alt.Y("subreddit:N", sort=frame.sort("ideology")["subreddit"].to_list(), title=None, axis=alt.Axis(grid=True))
     )
     x = alt.X("ideology:Q", title="Ideology (left to right)", scale=alt.Scale(padding=14, nice=False))
-    legend = alt.Legend(values=np.unique(frame["videos"].sort()[[0, -1]]).tolist(), titleOrient="left")
+    legend = alt.Legend(values=np.unique(frame["videos"].sort()[[0, -1]]).tolist(), titleOrient="left", orient="bottom")
     size = alt.Size("videos:Q", scale=alt.Scale(range=[20, 300]), title=items.capitalize(), legend=legend)
     dots = base.mark_circle(opacity=0.75).encode(x=x, size=size, color=colour)
     whiskers = base.mark_rule().encode(x="ideology_low:Q", x2="ideology_high:Q")
@@ -43,8 +53,10 @@ def ranked_subreddits(subreddits: pl.DataFrame, items: str) -> alt.LayerChart:
     return alt.layer(*layers).properties(height=alt.Step(17))
 
 
-def spread_of_videos(videos: pl.DataFrame, items: str) -> alt.Chart:
+def spread_of_videos(videos: pl.DataFrame, items: str) -> "alt.Chart":
     """Draw a histogram."""
+    import altair as alt
+
     counts, edges = np.histogram(videos["ideology"].to_numpy(), bins=int(np.clip(np.sqrt(videos.height), 8, 50)))
     frame = pl.DataFrame({"start": edges[:-1], "end": edges[1:], "count": counts})
     return (
@@ -58,8 +70,10 @@ def spread_of_videos(videos: pl.DataFrame, items: str) -> alt.Chart:
     )
 
 
-def axis_in_plane(subreddits: pl.DataFrame, axis: np.ndarray) -> alt.LayerChart:
+def axis_in_plane(subreddits: pl.DataFrame, axis: np.ndarray) -> "alt.LayerChart":
     """Draw the subreddits in the two dimensions that the axis draws on most, and the axis through the origin."""
+    import altair as alt
+
     one, other = sorted(np.argsort(-np.abs(axis), kind="stable")[:2] + 1)
     names, direction = [f"dim_{one}", f"dim_{other}"], axis[[one - 1, other - 1]]
     frame, colour = _by_side(subreddits)
@@ -70,8 +84,10 @@ def axis_in_plane(subreddits: pl.DataFrame, axis: np.ndarray) -> alt.LayerChart:
     return alt.layer(points, alt.Chart(line).mark_line(color=palette.INK, strokeWidth=1).encode(**position))
 
 
-def two_methods(videos: pl.DataFrame, subreddits: pl.DataFrame, titles: tuple[str, str]) -> list[alt.Chart]:
+def two_methods(videos: pl.DataFrame, subreddits: pl.DataFrame, titles: tuple[str, ...]) -> "list[alt.Chart]":
     """Draw the item response model's estimates against correspondence analysis's."""
+    import altair as alt
+
     return [
         alt.Chart(frame[["ideology_ca", "ideology"]].sample(min(frame.height, _MOST_POINTS // 2), seed=0), title=title)
         .mark_circle(size=22, opacity=0.5)
@@ -80,8 +96,10 @@ def two_methods(videos: pl.DataFrame, subreddits: pl.DataFrame, titles: tuple[st
     ]
 
 
-def dimension_pairs(points: pl.DataFrame, dimensions: int) -> list[alt.LayerChart]:
+def dimension_pairs(points: pl.DataFrame, dimensions: int) -> "list[alt.LayerChart]":
     """Draw each dimension against the next, naming the removed subreddit at each extreme."""
+    import altair as alt
+
     points = points.top_k(_MOST_POINTS, by=[pl.col("role") == "Removed", "subreddit"])
     points = points.sort(pl.col("role") == "Removed", pl.col("role") == "Seed", "subreddit")
     panels = []

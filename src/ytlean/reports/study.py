@@ -1,5 +1,6 @@
 """The report of `ytlean run`: the stages' own reports, then the record of the run, its methods and its citations."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -17,17 +18,14 @@ _FEW_TEST_ROWS = 200
 def _cautions(results: Mapping[str, Numbers], scale: Numbers, tested: Numbers) -> list[str]:
     links, split = results["links"], results["train"]["split"]
     doubtful = [row["month"] for row in links["months"] if row["scores"] in ("poor", "unusable")]
+    test_rows, uses_posts = split["test"]["rows"], results["metadata"]["source"] == "posts"
+    at_random = split["method"] != "channel"
     cautions = {
         f"{counted(links['bad_lines'], 'line')} of the dumps could not be read.": links["bad_lines"],
         f"Post scores look as if they were collected before people voted in: {', '.join(doubtful)}.": doubtful,
-        f"The text is {SOURCES['posts']}. The model may do worse on real titles.": results["metadata"]["source"]
-        == "posts",
-        "Videos were split at random, so the test figures may overstate accuracy on new channels.": split["method"]
-        != "channel",
-        f"The test set has only {counted(split['test']['rows'], 'video')}, so its figures are rough.": split["test"][
-            "rows"
-        ]
-        < _FEW_TEST_ROWS,
+        f"The text is {SOURCES['posts']}. The model may do worse on real titles.": uses_posts,
+        "Videos were split at random, so the test figures may overstate accuracy on new channels.": at_random,
+        f"The test set has only {counted(test_rows, 'video')}, so its figures are rough.": test_rows < _FEW_TEST_ROWS,
         "The model does no better than guessing the mean score. Do not use it.": tested.get("r2", 0) <= 0,
     }
     return [*scale["cautions"], *(text for text, applies in cautions.items() if applies)]
@@ -36,7 +34,7 @@ def _cautions(results: Mapping[str, Numbers], scale: Numbers, tested: Numbers) -
 def _record(stages: Mapping[str, Numbers]) -> Section:
     def table(part: str, *columns: str) -> pl.DataFrame:
         rows = [
-            (name, key, str(value))
+            (name, key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
             for name, stage in stages.items()
             for key, value in stage[part].items()
             if value not in (None, [])
@@ -45,13 +43,14 @@ def _record(stages: Mapping[str, Numbers]) -> Section:
 
     inputs = table("inputs", "file", "sha256").unique("file", keep="first", maintain_order=True)
     versions = table("versions", "software", "version").drop("stage").unique(maintain_order=True)
+    headings = {"stage": "Stage", "file": "File", "sha256": "SHA-256"}
     shortened = inputs.with_columns(pl.col("sha256").str.head(_HASH_SHOWN))
     return Section(
         "Record of the run",
         [
             Table("settings", "Settings, given or default.", table("settings", "setting", "value"), rows=80),
-            Table("inputs", "Each input's SHA-256. The download has the whole hash.", inputs, display=shortened),
-            Table("versions", "Software.", versions),
+            Table("inputs", "Each input. The download has the whole hash.", inputs, headings, display=shortened),
+            Table("versions", "The software that ran the stages.", versions),
         ],
     )
 
@@ -76,7 +75,7 @@ def study_report(title: str, seed: int, stages: Mapping[str, Numbers], parts: Ma
         Section("", [Headlines(headlines), *map(Caution, cautions)]),
         *joined.sections,
         _record(stages),
-        Section("Methods", ["For a paper; add where the dumps came from.", methods]),
+        Section("Methods", ["This paragraph is written for a paper. Add where the dumps came from.", methods]),
         Section("References", references(methods)),
     ]
     numbers: dict[str, Any] = {

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import polars as pl
 
 from ytlean.reports.report import Figure, Headlines, Report, Section, Table
-from ytlean.reports.scale import funnel_table, lazy_figure
+from ytlean.reports.scale import funnel_table
+from ytlean.reports.scale_charts import dimension_pairs
 
 _HEADINGS = {
     "subreddit": "Subreddit", "videos": "Videos", "distance": "Distance from the seeds", "limit": "Limit",
@@ -24,7 +25,7 @@ def _plots(roster: pl.DataFrame, rounds: pl.DataFrame, number: int, name: str, w
     )  # fmt: skip
     caption = f"The subreddits in the first {dimensions} dimensions of correspondence analysis, {when}."
     points = points.with_columns(role=role)
-    return lazy_figure(name, caption, "dimension_pairs", points, dimensions) if dimensions > 1 else None
+    return Figure(name, caption, lambda: dimension_pairs(points, dimensions)) if dimensions > 1 else None
 
 
 def subreddits_report(

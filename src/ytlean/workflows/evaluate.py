@@ -114,9 +114,8 @@ def _cautions(name: str, model: Model, answers: pl.DataFrame, seen: pl.Series | 
             f"({seen.sum():,} rows) were in the training data of {name}. Its figures overstate its accuracy "
             "on new channels."
         )
-    elif seen is None:
-        reason = f"{name} records no channels" if "channel_id" in answers.columns else "the data names no channels"
-        cautions.append(f"Whether the test channels were in the training data of {name} is unknown: {reason}.")
+    elif seen is None and "channel_id" in answers.columns:
+        cautions.append(f"Whether the test channels were in the training data of {name} is unknown: it records none.")
     if missing := [field for field in model.fields if field not in answers.columns]:
         cautions.append(f"{name} also reads {', '.join(missing)}, which the data lacks.")
     if context := [own.field for own in model.context if own.field in answers.columns and answers[own.field].count()]:
@@ -172,6 +171,8 @@ def evaluate(
     channels = answers.get_column("channel_id", default=None)
     seen = {name: None if channels is None else seen_channels(own.folder, channels) for name, own in models.items()}
     cautions = [text for name, own in models.items() for text in _cautions(name, own, answers, seen[name])]
+    if channels is None:
+        cautions.insert(0, "The data names no channels, so whether a model was trained on them is unknown.")
     for caution in cautions:
         warn(caution)
     marked = {name: marks for name, marks in seen.items() if marks is not None}
