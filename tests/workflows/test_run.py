@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from filelock import FileLock
+from playwright.sync_api import expect
 from youtube_server import BUDGET, youtube  # noqa: F401
 
 import ytlean
@@ -56,9 +57,9 @@ def test_a_simulated_study_recovers_the_planted_positions(simulation, finished):
     page, methods = (result.folder / "report.html").read_text(encoding="utf-8"), result.report.numbers["methods"]
     assert f"{links['results']['links']:,} linked to a YouTube video" in methods and "by channel" in methods
     assert (
-        page.index("Ideological scale")
-        < page.index("Model evaluation")
-        < page.index("Methods")
+        page.index("<h2>Ideological scale")
+        < page.index("<h2>Model evaluation")
+        < page.index("<h2>Methods")
         < page.index("Greenacre, M.")
     )
     assert "Devlin" not in page and page.count("<svg") > 4
@@ -90,6 +91,22 @@ def test_stages_are_reused_until_their_settings_or_inputs_change(study):
 
     (study.parent / "RS_2.zst").unlink()
     assert ytlean.run(study).reused == ()
+
+
+def test_compared_models_are_known_by_name_and_show_no_path(study):
+    for name in ("fast", "fast-title"):
+        study.write_text(study.read_text().split("[evaluate]")[0] + f'[evaluate]\ncompare = ["{name}"]\n')
+        report = ytlean.run(study).report
+        assert list(report.numbers["evaluate"]["models"]) == ["model", name]
+    assert "<ytlean>/models/bundled/fast/model.json" in report.tables["inputs"]["file"]
+
+
+def test_the_long_page_has_contents_that_work_in_a_notebook(finished, browser):
+    page = browser.new_page()
+    page.set_content(finished[0].report._repr_html_())
+    frame = page.frame_locator("iframe")
+    frame.get_by_role("link", name="Methods").click()
+    expect(frame.get_by_role("heading", name="Methods")).to_be_in_viewport()
 
 
 def test_a_lost_output_is_made_again_and_an_edited_one_is_kept(study):

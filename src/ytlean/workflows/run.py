@@ -162,7 +162,8 @@ class _Stages:
             ),
             "evaluate": (
                 self.test_model,
-                {"seed": study.seed},
+                # Two names, such as fast and fast-title, can share a record.
+                {"seed": study.seed} | ({"compare": [Path(name).name for name in study.compare]} if records else {}),
                 [self.split, self.model / RECORD_FILE, *records],
                 [self.part("evaluate")],
             ),

@@ -20,6 +20,7 @@ from ytlean.models.folder import file_hash
 
 FORMAT = 1
 MARKER = "study.json"
+_PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = ("numpy", "scipy", "polars", "leidenalg", "torch", "transformers", "tokenizers", "onnxruntime")
 
 
@@ -85,9 +86,10 @@ class StudyFolder:
 
     def _name(self, file: Path) -> str:
         """Name a file so that the study can be moved, and so that its report shows no more of a path than it must."""
-        if file.is_relative_to(self.path):
-            return file.relative_to(self.path).as_posix()
-        return f"./{file.relative_to(self._base).as_posix()}" if file.is_relative_to(self._base) else file.as_posix()
+        for folder, prefix in ((self.path, ""), (_PACKAGE, "<ytlean>/"), (self._base, "./")):
+            if file.is_relative_to(folder):
+                return prefix + file.relative_to(folder).as_posix()
+        return file.as_posix()
 
     def _hashes(self, paths: Iterable[Path]) -> dict[str, str]:
         files, hashes = _files_in(paths), {}
