@@ -92,7 +92,7 @@ def test_channels_are_known_by_id_and_no_row_vanishes():
 
 
 def test_scored_and_unscored_inputs_are_not_mixed(keywords):
-    with pytest.raises(InputError, match="except for 8 title.*union"):
+    with pytest.raises(InputError, match=r"except for 8 title.*union"):
         ytlean.channels([TITLES, ytlean.score(TITLES, model=keywords)])
 
 

@@ -99,3 +99,14 @@ def test_human_labels_correct_the_curvature(videos):
 def test_tiny_or_constant_input_is_refused(videos, change, message):
     with pytest.raises(InputError, match=message):
         ytlean.engagement(change(videos))
+
+
+def test_a_terminal_gets_the_ends_and_a_pipe_the_curves(cli, tmp_path, monkeypatch):
+    scores = np.linspace(-2, 2, 60)
+    pl.DataFrame({"ideology": scores, "views": 10_000, "comments": np.arange(60) % 7 + 20}).write_csv(
+        tmp_path / "v.csv"
+    )
+    assert cli("engagement", tmp_path / "v.csv").out.startswith("measure,ideology,fit")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    shown = cli("engagement", tmp_path / "v.csv").out
+    assert "Left" in shown and "0.23%" in shown

@@ -36,4 +36,4 @@ def engagement(
     report = engagement(
         inputs, labels=labels, center=center, filter=filter, model=model, fetch=fetch, columns=parse_columns(column)
     )
-    deliver(report, output, figures, figure_format)
+    deliver(report, output, figures, figure_format, glance="ends")

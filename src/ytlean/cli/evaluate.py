@@ -19,7 +19,7 @@ BRIEF = ("model", "accuracy", "weighted_f1", "macro_f1", "r", "r2", "rmse", "mae
 def evaluate(
     data: LabelledData,
     model: Annotated[
-        list[str] | None, typer.Option(help="default, fast, or a model folder. Repeat it to compare models.")
+        list[str] | None, typer.Option(help="A bundled model's name or a model folder. Repeat it to compare models.")
     ] = None,
     output: ReportOutput = None,
     split: Annotated[

@@ -7,7 +7,7 @@ import typer
 
 Rescore = Annotated[
     str | None,
-    typer.Option("--model", help="default, fast, or a model folder. Without it, the input's own scores if it has any."),
+    typer.Option("--model", help="A bundled model's name or a model folder. Default: the input's own scores, if any."),
 ]
 Filter = Annotated[
     str,

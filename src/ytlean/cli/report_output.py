@@ -27,8 +27,14 @@ def deliver(
     figure_format: str = "svg",
     *,
     brief: Sequence[str] = (),
+    glance: str = "",
 ) -> None:
-    """Save the report, or without `-o` print its main table (in a terminal, only the `brief` columns)."""
+    """Save the report, or without `-o` print its main table.
+
+    A terminal gets only the `brief` columns or, if the report has it, the table named `glance` as the page words it.
+    """
+    from ytlean.reports.blocks import Table
+
     if report.summary:
         # The summary can quote a channel's name, whose control characters must not drive the terminal.
         note("".join(filter(str.isprintable, report.summary)))
@@ -36,7 +42,8 @@ def deliver(
         report.save(output)
         note(f"Wrote {output}.")
     else:
-        show_table(report.table, brief=brief)
+        worded = {block.name: block.display for block in report.blocks if isinstance(block, Table)}.get(glance)
+        show_table(worded if worded is not None and sys.stdout.isatty() else report.table, brief=brief)
         if sys.stdout.isatty():
             note("For the full report with figures, add: -o report.html")
     if figures:

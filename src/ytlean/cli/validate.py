@@ -1,5 +1,6 @@
 """`ytlean validate`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from ytlean.cli.options import Columns, FigureFormat, Figures, ModelName, Report
 from ytlean.cli.render import show_table
 from ytlean.cli.report_output import check_outputs, deliver
 from ytlean.core.atomic import check_not_input
+from ytlean.core.progress import note
 
 
 def validate(
@@ -58,8 +60,12 @@ def validate(
         sheet = draw_sheet(
             scores[0], kind=draw, size=size, seed=seed, videos=videos, model=model, columns=columns, output=output
         )
-        if not output:
-            show_table(sheet)
+        if output:
+            note(f"Wrote {output}.")
+        else:
+            show_table(sheet, brief=("video_id", "title", "title_a", "title_b", "question"))
+            if sys.stdout.isatty():
+                note("To save the sheet for coders, add: -o sheet.csv")
         return
 
     from ytlean.workflows.validate import validate
