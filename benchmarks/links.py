@@ -3,13 +3,14 @@
 import argparse
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from measure import Cost, print_table, run_cli, run_python
 
 POSTS_MB, FILES, COPIES = 25, 2, 180
-PEER_COPIES = 24
+PEER_COPIES, SETTLE_SECONDS = 24, 6
 HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # As the workers of `links` have.
 # Flags in a post, and the window. Claiming the window's memory is a fixed cost for each file, which weighs far more
 # on these few gigabytes than on a real month; the small window shows the speed without it.
@@ -68,7 +69,8 @@ def measure(folder: Path, shape: str, *, whole: bool) -> Iterator[tuple[object, 
 
     yield row("`json.loads` on every line", PEER_COPIES, baseline)
     yield row("`ytlean links`, 1 core", files * copies, one := on_cores(1, "links", *dumps, *output))
-    # On the same file, so with the same fixed cost.
+    # The same file has the same fixed cost, unless the memory that the last run freed is still at hand.
+    time.sleep(SETTLE_SECONDS)
     yield row("Decompression alone", copies, run_python("-c", DECOMPRESS, dumps[0], env=HUGE_PAGES))
     if whole:
         two = on_cores(2, "links", *dumps, *output)
