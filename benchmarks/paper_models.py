@@ -20,7 +20,7 @@ from ytlean.analysis.evaluation import BASELINES, Evaluation, evaluate_predictio
 from ytlean.cli.display import progress_bar
 from ytlean.core.output import write_table
 from ytlean.core.progress import showing_progress
-from ytlean.models.load import BUNDLED_NAMES, load_model
+from ytlean.models.load import load_model
 from ytlean.training.examples import fingerprint
 
 PAGE = Path(__file__).parents[1] / "docs" / "paper-models.md"
@@ -35,6 +35,7 @@ WORD_VARIANTS = {
     "Word2Vec-CNN, fine-tuned": ("word2vec-cnn", "fine-tuned"),
 }
 WORD_EPOCHS = {"random": 4, "frozen": 8, "fine-tuned": 4}
+BUNDLED = ("default", "fast")
 BERT = "BERT, fine-tuned (`polytc`)"
 TABLE_7 = ("accuracy", "weighted_precision", "weighted_recall", "weighted_f1", "macro_f1")
 HEADINGS = {"weighted_f1": "Weighted F1", "macro_f1": "Macro F1", "r": "r", "r2": "R²", "rmse": "RMSE", "mae": "MAE"}
@@ -145,7 +146,7 @@ def polytc(bench: Workbench) -> None:
     rows = paper_data.with_split(sets["train"], sets["channel-valid"])
     shared = {BERT: bench.model("polytc", rows, recipe="polytc", epochs=1)}
     shared["N-grams (`fast`), same titles"] = bench.model("fast", rows, recipe="fast")
-    bundled = {f"Bundled `{name}`": name for name in BUNDLED_NAMES}
+    bundled = {f"Bundled `{name}`": name for name in BUNDLED}
     by_class = []
     for split in SPLITS:
         # The bundled models were trained on the random split's test titles.
@@ -178,7 +179,7 @@ def lai(bench: Workbench) -> None:
         "`lai`, all fields": bench.scores(model, test),
         "`lai`, title alone": bench.scores(model, test.select("title")),
     }
-    scores |= {f"Bundled `{name}`, title alone": bench.scores(name, test) for name in BUNDLED_NAMES}
+    scores |= {f"Bundled `{name}`, title alone": bench.scores(name, test.select("title")) for name in BUNDLED}
     measures = evaluate_predictions(test, scores).measures
     # The bundled models' scale is not the target's, so only their correlation means anything.
     comparable = measures.filter(

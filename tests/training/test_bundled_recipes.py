@@ -3,17 +3,24 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+import torch
 from tiny_training import invented_videos, write_encoder
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+from transformers import BertConfig, BertModel
 
 import ytlean
 from ytlean.core.output import write_table
 from ytlean.models.encoder import EncoderMember
 from ytlean.models.load import load_model
+from ytlean.models.ngrams import NgramMember
+from ytlean.models.words import Words
 from ytlean.training import quantise
 from ytlean.training.batches import pad
 from ytlean.training.export import export_encoder
 from ytlean.training.networks import MeanPooledEncoder
+from ytlean.training.ngram_network import NgramNetwork
 from ytlean.training.teachers import write_teacher_table
+from ytlean.training.vocabulary import fit_tokenizer
 from ytlean.training.weighting import channel_weights
 
 TITLES = ["union climate wages today", "senate budget hearing live", "border taxes liberty news"]
@@ -92,3 +99,30 @@ def test_quantised_network_stays_close_to_torch(tmp_path, encoder, videos, monke
 def test_a_large_channel_counts_no_more_than_the_cap():
     rows = pl.DataFrame({"channel_id": ["big"] * 8 + ["small", "small", None], "label": ["Left"] * 9 + [None, "Left"]})
     assert channel_weights(rows, cap=2).to_list() == [0.25] * 8 + [1, 0, 1]
+
+
+def test_common_words_get_tokens_of_their_own():
+    pieces = ["[UNK]", "de", "##sant", "##is", "rare", "##ly", "wins"]
+    tokenizer = Tokenizer(models.WordPiece({piece: index for index, piece in enumerate(pieces)}, unk_token="[UNK]"))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.BertPreTokenizer()
+    sizes = {"hidden_size": 8, "num_attention_heads": 1, "num_hidden_layers": 1, "intermediate_size": 8}
+    network = BertModel(BertConfig(vocab_size=len(pieces), **sizes))
+    before = network.get_input_embeddings().weight.detach().clone()
+    grown = fit_tokenizer(network, tokenizer, pl.DataFrame({"title": ["DeSantis wins!"] * 30 + ["rarely"]}), limit=9)
+    after = network.get_input_embeddings().weight.detach()
+    assert grown.encode("DESANTIS rarely wins").tokens == ["desantis", "rare", "##ly", "wins"]
+    assert after[grown.token_to_id("desantis")].tolist() == pytest.approx(before[1:4].mean(0).tolist())
+    assert after[: len(pieces)].equal(before)
+
+
+def test_exported_hidden_layer_agrees_with_torch_and_ignores_other_rows(tmp_path, videos):
+    torch.manual_seed(0)
+    network = NgramNetwork(videos.select("title"), 4, hidden=True)
+    network.table.data[1:].normal_()
+    network.export(tmp_path)
+    member, titles = NgramMember(tmp_path), videos["title"].head(150)
+    together = member.outputs(titles, Words(titles))
+    expected = network(*pad(network.tokenise(titles))).detach().numpy().T
+    assert np.abs(together - expected).max() < 0.05 * expected.std()
+    alone = [member.outputs(titles[row : row + 1], Words(titles[row : row + 1])) for row in range(150)]
+    assert np.array_equal(np.hstack(alone), together)

@@ -66,6 +66,7 @@ class Calibration:
     gate_slope: float = 1.0
     gate_offset: float = 0.0
     class_slope: float = 1.0
+    # Only folders of format 1 set these two.
     class_offsets: tuple[float, ...] = (0.0,)
     class_score_slopes: tuple[float, ...] = (0.0,)
     score_tilt: float = 0.0
@@ -98,7 +99,7 @@ class Calibration:
 
     def class_shares(self, logits: Floats, mean_score: Floats | None) -> Floats:
         """Give the class probabilities, informed by the score head where there is one."""
-        logits = self.class_slope * logits + np.array(self.class_offsets, logits.dtype)[:, None]
+        logits = self.class_slope * logits + np.array(self.class_offsets, np.float32)[:, None]
         if mean_score is not None:
-            logits += np.array(self.class_score_slopes, logits.dtype)[:, None] * mean_score
+            logits += np.array(self.class_score_slopes, np.float32)[:, None] * mean_score
         return np.maximum(softmax(logits), 1e-9)

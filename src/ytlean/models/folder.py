@@ -12,7 +12,7 @@ from ytlean.core.errors import ModelError
 from ytlean.models.calibration import Calibration
 from ytlean.models.heads import Heads
 
-# Format 2 added `context`. A folder of format 1 reads as one that has none.
+# Format 2 added `context` and the n-grams' hidden layer. A folder of format 1 reads as one that has neither.
 FORMAT = 2
 RECORD_FILE = "model.json"
 CARD_FILE = "README.md"

@@ -1,4 +1,4 @@
-"""Linear models over hashed words: a table of weights, summed over each text."""
+"""Models of hashed words: a table of weights, summed over each text, and a small layer that reads the sums."""
 
 from pathlib import Path
 
@@ -9,6 +9,11 @@ from safetensors.numpy import load_file, save
 
 from ytlean.models.heads import Floats
 from ytlean.models.words import NGRAMS_PER_WORD, Keys, Vocabulary, Words
+
+TABLE_FILE = "ngrams.safetensors"
+LAYER_FILE = "layer.safetensors"
+# Small enough that BLAS keeps each product to one thread.
+_BLOCK_ROWS = 64
 
 
 def save_table(path: Path, keys: Keys, weights: Floats, bias: Floats) -> None:
@@ -41,11 +46,25 @@ class NgramMember:
     """The n-gram part of a model."""
 
     def __init__(self, folder: Path) -> None:
-        self.table = WeightTable(folder / "ngrams.safetensors")
+        self.table = WeightTable(folder / TABLE_FILE)
+        self.layer = load_file(folder / LAYER_FILE) if (folder / LAYER_FILE).exists() else None
 
     def outputs(self, texts: pl.Series, words: Words) -> Floats:
         """Give the raw outputs, one column a text."""
         totals = self.table.totals(words.ngram_keys(), words.offsets * NGRAMS_PER_WORD)
         totals /= np.sqrt(np.maximum(words.counts, 1), dtype=np.float32)
         totals += self.table.bias[:, None]
-        return totals
+        return totals if self.layer is None else _through_layer(totals, **self.layer)
+
+
+def _through_layer(totals: Floats, inner: Floats, inner_bias: Floats, outer: Floats) -> Floats:
+    """Add to the first totals what a hidden layer makes of them all, such as who is attacked and by whom."""
+    width, count = totals.shape
+    # In single precision, a title's rounding would depend on its place in the block.
+    padded = np.zeros((width, count + -count % _BLOCK_ROWS), np.float64)
+    padded[:, :count] = totals
+    hidden = inner @ padded.reshape(width, -1, _BLOCK_ROWS).swapaxes(0, 1)
+    # Adding the bias after the maximum, through `outer`, saves a pass over the units.
+    floor = -inner_bias.astype(np.float64)[:, None]
+    added = outer @ np.maximum(hidden, floor, out=hidden) - outer @ floor
+    return totals[: len(outer)] + added.swapaxes(0, 1).reshape(len(outer), -1)[:, :count].astype(np.float32)

@@ -17,6 +17,7 @@ from ytlean.training.loop import Schedule, fit
 from ytlean.training.networks import MeanPooledEncoder
 from ytlean.training.ngram_network import NgramNetwork
 from ytlean.training.splits import has_target
+from ytlean.training.vocabulary import fit_tokenizer
 from ytlean.training.weighting import thin_large_channels, weigh_labels
 
 TEACHER_ENCODER = "sentence-transformers/all-mpnet-base-v2"
@@ -26,8 +27,10 @@ TEACHER_FROZEN_LAYERS = 3
 STUDENT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 STUDENT_SCHEDULE = Schedule(epochs=2, batch_size=128, learning_rate=3e-4, weight_decay=0.01, clip=1.0)
 STUDENT_LAYERS = 4
+STUDENT_NEW_WORDS = 20_000
 
 NGRAM_SCHEDULE = Schedule(epochs=3, batch_size=512, learning_rate=0.04)
+HIDDEN_LAYER_SCHEDULE = Schedule(epochs=2, batch_size=2048, learning_rate=0.025)
 
 TITLE_TOKENS = 48
 METADATA_TOKENS = 128
@@ -70,8 +73,11 @@ class _Lessons:
     def ngrams(self, *, alone: bool) -> NgramNetwork:
         """Fit the n-grams. Beside an encoder they keep their own schedule, since the user's is meant for that."""
         train, settings = self.train(thin=False), self.job.settings
-        schedule = _sized(NGRAM_SCHEDULE, train)
-        network = NgramNetwork(train.texts, self.heads.width)
+        # A hidden layer adds nothing to an encoder, and with no teacher it tells the classes apart less well.
+        hidden = alone and bool(self.teachers)
+        schedule = _sized(HIDDEN_LAYER_SCHEDULE if hidden else NGRAM_SCHEDULE, train)
+        torch.manual_seed(settings.seed)
+        network = NgramNetwork(train.texts, self.heads.width, hidden=hidden)
         self.fit(
             "ngram_schedule",
             network,
@@ -80,7 +86,9 @@ class _Lessons:
         )
         return network
 
-    def encoder(self, name: str, schedule: Schedule, *, layers: int | None, frozen: int = 0) -> MeanPooledEncoder:
+    def encoder(
+        self, name: str, schedule: Schedule, *, layers: int | None, frozen: int = 0, new_words: int = 0
+    ) -> MeanPooledEncoder:
         train, settings = self.train(thin=not self.teachers), self.job.settings
         # The recipe's depths suit its own encoder; another is kept whole unless the user says otherwise.
         layers, frozen = (settings.layers, 0) if settings.encoder or settings.layers else (layers, frozen)
@@ -93,6 +101,8 @@ class _Lessons:
             layers=range(layers) if layers else None,
             frozen_layers=frozen,
         )
+        if new_words:
+            network.tokenizer = fit_tokenizer(network.encoder, network.tokenizer, train.texts, limit=new_words)
         self.fit("schedule", network, train, settings.schedule(_sized(schedule, train)))
         return network
 
@@ -116,7 +126,7 @@ def teacher(job: Job) -> Fitted:
 def default(job: Job) -> Fitted:
     """A small transformer mixed with n-grams."""
     lessons = _Lessons(job)
-    encoder = lessons.encoder(STUDENT_ENCODER, STUDENT_SCHEDULE, layers=STUDENT_LAYERS)
+    encoder = lessons.encoder(STUDENT_ENCODER, STUDENT_SCHEDULE, layers=STUDENT_LAYERS, new_words=STUDENT_NEW_WORDS)
     return lessons.fitted(encoder, lessons.ngrams(alone=False))
 
 

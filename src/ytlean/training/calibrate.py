@@ -66,21 +66,15 @@ def _fit_gate(logits: Floats, valid: Examples) -> dict[str, float]:
     return dict(zip(("gate_slope", "gate_offset"), _minimise(loss, [1, 0]), strict=True))
 
 
-def _fit_classes(outputs: Floats, valid: Examples, calibration: Calibration, *, offsets: bool) -> Calibration:
-    heads, count = valid.heads, len(valid.heads.classes)
-    logits, truth = outputs[heads.spans["classes"]].astype(np.float64), valid.targets[:, heads.spans["classes"]].T
-    mean = heads.score_moments(outputs, tilt=calibration.score_tilt)[0] if scale_is_signed(heads) else None
+def _fit_classes(outputs: Floats, valid: Examples) -> float:
+    """Fit one slope. An offset for each class would learn the few channels that a rare class has in validation."""
+    targets = torch.from_numpy(valid.targets).double()
 
-    def with_values(values: Sequence[float]) -> Calibration:
-        slope, *rest = values
-        own = {"class_offsets": tuple(rest[:count]), "class_score_slopes": tuple(rest[count:])} if rest else {}
-        return replace(calibration, class_slope=slope, **own)  # type: ignore[arg-type]
+    def loss(slope: NDArray[np.float64]) -> float:
+        losses = head_losses(torch.from_numpy(slope * outputs.T), targets, valid.heads)
+        return float(losses[:, -1].numpy() @ valid.weights[:, -1])
 
-    def loss(values: NDArray[np.float64]) -> float:
-        shares = with_values(values.tolist()).class_shares(logits, mean)
-        return float(-(truth * np.log(shares)).sum(axis=0) @ valid.weights[:, -1])
-
-    return with_values(_minimise(loss, [1] + [0] * 2 * count * offsets))
+    return _minimise(loss, [1])[0]
 
 
 def _scored(outputs: Floats, heads: Heads, calibration: Calibration) -> Floats:
@@ -108,6 +102,9 @@ def _even_handed(outputs: Floats, truth: Floats, heads: Heads, calibration: Cali
 def _fit_score(outputs: Floats, truth: Floats, heads: Heads, calibration: Calibration) -> Calibration:
     """Rescale by least squares. On a signed scale zero means the centre, so it stays where it is."""
     signed = scale_is_signed(heads)
+    if signed:
+        pull = CLASS_PULL * heads.levels[-1] if class_sides(heads) is not None else 0.0
+        calibration = _even_handed(outputs, truth, heads, replace(calibration, score_class_pull=pull))
     ideology = _scored(outputs, heads, calibration)
     if len(truth) < MIN_FITTED_ROWS or not ideology.std():
         return calibration
@@ -127,21 +124,15 @@ def _fit_interval(outputs: Floats, truth: Floats, heads: Heads, calibration: Cal
     return replace(calibration, interval_reach=reach)
 
 
-def fit_calibration(outputs: Floats, valid: Examples, rows: pl.DataFrame, *, class_offsets: bool = True) -> Calibration:
+def fit_calibration(outputs: Floats, valid: Examples, rows: pl.DataFrame) -> Calibration:
     """Fit each head's correction, and the interval. `outputs` has one column for each of `rows`."""
     heads, calibration = valid.heads, Calibration()
     if heads.gate:
         calibration = replace(calibration, **_fit_gate(outputs[0], valid))  # type: ignore[arg-type]
-    scored = rows["ideology"].is_not_null().to_numpy() if "score" in heads.spans else np.zeros(len(valid), bool)
-    placed, truth = outputs[:, scored], rows["ideology"].drop_nulls().to_numpy() if scored.any() else np.empty(0)
-    if scale_is_signed(heads) and class_sides(heads) is not None:
-        calibration = replace(calibration, score_class_pull=CLASS_PULL * heads.levels[-1])
-    # The classes read the tilted score, and the tilt allows for the classes' pull, so each is fitted twice.
-    for _ in range(2):
-        if heads.classes:
-            calibration = _fit_classes(outputs, valid, calibration, offsets=class_offsets)
-        if scale_is_signed(heads):
-            calibration = _even_handed(placed, truth, heads, calibration)
-    if scored.any():
-        calibration = _fit_interval(placed, truth, heads, _fit_score(placed, truth, heads, calibration))
+    if heads.classes:
+        calibration = replace(calibration, class_slope=_fit_classes(outputs, valid))
+    if "score" in heads.spans and rows["ideology"].count():
+        placed, truth = outputs[:, rows["ideology"].is_not_null().to_numpy()], rows["ideology"].drop_nulls().to_numpy()
+        calibration = _fit_score(placed, truth, heads, calibration)
+        calibration = _fit_interval(placed, truth, heads, calibration)
     return calibration

@@ -11,6 +11,9 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from ytlean.core.atomic import atomic_file
+from ytlean.core.errors import InputError
+
+FORMAT = 1
 
 
 @dataclass
@@ -45,7 +48,7 @@ def save_checkpoint(
     for index, state in optimiser.state_dict()["state"].items() if optimiser else ():
         tensors |= {f"optimiser/{index}/{name}": value.cpu().contiguous() for name, value in state.items()}
     with atomic_file(path) as draft:
-        save_file(tensors, draft, metadata={"history": json.dumps(asdict(history))})
+        save_file(tensors, draft, metadata={"format": str(FORMAT), "history": json.dumps(asdict(history))})
 
 
 def load_checkpoint(
@@ -54,6 +57,8 @@ def load_checkpoint(
     """Restore the network and optimiser, and give the best weights so far with the history."""
     parts: dict[str, dict[str, Tensor]] = {"weights": {}, "best": {}, "optimiser": {}}
     with safe_open(path, "pt") as file:
+        if int(file.metadata().get("format", 1)) > FORMAT:
+            raise InputError(f"The checkpoint {path} is from a newer ytlean. Upgrade ytlean, or remove the file.")
         history = History(**json.loads(file.metadata()["history"]))
         for key in file.keys():  # noqa: SIM118
             part, name = key.split("/", 1)

@@ -57,5 +57,4 @@ class Fitted:
     fields: tuple[str, ...]
     networks: "tuple[Network, ...]"
     quantise: bool = False
-    class_offsets: bool = True
     details: dict[str, Any] = field(default_factory=dict)

@@ -73,9 +73,7 @@ class _Task:
     def fit(self, network: Network, schedule: Schedule, **details: object) -> Fitted:
         history = fit(network, self.train, self.valid, schedule, checkpoints=self.job.checkpoints)
         record = {"schedule": asdict(schedule), "validation_losses": history.valid_losses, **details}
-        return Fitted(
-            self.train.heads, tuple(self.train.texts.columns), (network,), class_offsets=False, details=record
-        )
+        return Fitted(self.train.heads, tuple(self.train.texts.columns), (network,), details=record)
 
 
 def lai(job: Job) -> Fitted:

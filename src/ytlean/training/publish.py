@@ -103,7 +103,7 @@ def _calibrated(record: Record, fitted: Fitted, job: Job, folder: Path) -> Recor
     shares = member_shares(outputs, examples)
     mixed = np.einsum("mo,mon->on", shares, np.stack(outputs)).astype(np.float32)
     members = (replace(member, shares=tuple(own)) for member, own in zip(record.members, shares.tolist(), strict=True))
-    calibration = fit_calibration(mixed, examples, rows, class_offsets=fitted.class_offsets)
+    calibration = fit_calibration(mixed, examples, rows)
     record = replace(record, members=tuple(members), calibration=calibration)
     return replace(record, context=_context(Model(record, folder), mixed, rows.select(job.settings.context), examples))
 
