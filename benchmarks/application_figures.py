@@ -27,29 +27,28 @@ def draw(report: Report, figure: str, name: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="The research data.")
-    parser.add_argument("--model", default="default")
     parser.add_argument("--reports", type=Path, help="A folder in which to save the whole reports too.")
     options = parser.parse_args()
-    data, model = options.data, options.model
+    data = options.data
     IMAGES.mkdir(parents=True, exist_ok=True)
 
     unseen = pl.read_parquet(data / "videos.parquet").filter(split="test").drop("label")
     ratings = pl.read_parquet(data / "channel_ratings.parquet").filter(scheme="allsides2022")
-    news = ytlean.channels(unseen.join(ratings, on="channel_id", how="semi"), ratings=ratings, model=model)
+    news = ytlean.channels(unseen.join(ratings, on="channel_id", how="semi"), ratings=ratings, model="default-title")
     draw(news, "means", "channels-means.svg")
     draw(news, "box-plots", "channels-box-plots.svg")
     draw(news, "class-shares", "channels-class-shares.svg")
 
     trails = pl.read_parquet(data / "panels" / "bot_trails.parquet")
-    bots = ytlean.diet(trails, model=model, columns={"party": "ideology"})
+    bots = ytlean.diet(trails, columns={"party": "ideology"})
     draw(bots, "by-party", "diet-bots-by-party.svg")
     draw(bots, "by-respondent", "diet-bots-by-respondent.svg")
-    one_bot = ytlean.diet(trails.filter(run="right_set_0"), model=model)
+    one_bot = ytlean.diet(trails.filter(run="right_set_0"))
     draw(one_bot, "pull", "diet-pull.svg")
-    people = ytlean.diet(data / "panels" / "liu_experiment_watches.parquet", model=model, min_videos=3)
+    people = ytlean.diet(data / "panels" / "liu_experiment_watches.parquet", min_videos=3)
     draw(people, "by-party", "diet-people-by-party.svg")
 
-    counts = ytlean.engagement(unseen.drop_nulls("views"), model=model)
+    counts = ytlean.engagement(unseen.drop_nulls("views"))
     draw(counts, "engagement", "engagement.png")
 
     reports = {

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ytlean.workflows.train import train
     from ytlean.workflows.validate import validate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "MissingExtraError",

@@ -3,6 +3,7 @@
 import os
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal, get_args
 
 from ytlean.core.errors import ModelError
 from ytlean.models.folder import read_record
@@ -10,7 +11,8 @@ from ytlean.models.model import Model
 
 BUNDLED = Path(__file__).with_name("bundled")
 _TITLE_ONLY = "-title"
-BUNDLED_NAMES = ("default", "fast", "default-title", "fast-title")
+BundledName = Literal["default", "fast", "default-title", "fast-title"]
+BUNDLED_NAMES: tuple[str, ...] = get_args(BundledName)
 ModelSource = str | os.PathLike[str]
 
 

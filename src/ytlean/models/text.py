@@ -16,7 +16,7 @@ CONTEXT_CHARACTERS = 200
 
 _URL = r"(?i)\b(?:https?://|www\.)\S+"
 # What a column of channel names may hold in place of one.
-_NOT_WORDS = r"^\s*(UC[\w-]{22}|https?://\S+|[\d.]+|#?N/?A|[Nn]a[Nn]|null|NULL|None)\s*$"
+_NOT_WORDS = r"(?i)^\W*(UC[\w-]{22}|https?://\S+|[\d\W]*|n/?a|nan|null|none|true|false|unknown|missing|deleted)\W*$"
 _INVISIBLE = dict.fromkeys((0x200B, 0x200E, 0x200F, 0xFEFF))
 # Entities, invisible marks, and the styled letters (bold, full-width) that titles use for emphasis.
 _NEEDS_REPAIR = (

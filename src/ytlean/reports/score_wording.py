@@ -98,6 +98,16 @@ def in_words(statuses: Mapping[str, int]) -> dict[str, int]:
     return {STATUS_WORDS.get(status, status): count for status, count in statuses.items()}
 
 
+def name_cautions(scoring: Scoring) -> list[Caution]:
+    """Say that a bundled model's scores rest partly on the channel's name."""
+    name = str(scoring.model).split(" ")[0]
+    text = (
+        "Where the input names the channel, this model reads the name too, which moves all of a channel’s videos "
+        f"alike. To see what the titles say by themselves, use --model {name}-title."
+    )
+    return [Caution(text)] if name in ("default", "fast") else []
+
+
 def method_section(scoring: Scoring, *details: str) -> Section:
     """Say what the scores are, and what the intervals leave out."""
     source = f"the model “{scoring.model}”" if scoring.model else "the input file"
@@ -109,8 +119,9 @@ def method_section(scoring: Scoring, *details: str) -> Section:
         scale = "They keep that source’s own scale, whose centre is not known, so this report names no sides."
     origin = f"Scores come from {source}. {scale}" if scoring.has_score else f"Classes come from {source}."
     caution = (
-        "A model reads a video’s title and other text; it does not watch the video. It can mistake a quotation or a "
+        "A model reads text, such as a title; it does not watch the video. It can mistake a quotation or a "
         "joke for a stance, and its scores lean toward the middle. The intervals show the uncertainty that comes from "
         "having a limited number of videos, not errors that the model makes throughout."
     )
-    return Section("How to read this", [f"{origin} {_FILTER_WORDS[scoring.filter]}", *details, Caution(caution)])
+    opening = f"{origin} {_FILTER_WORDS[scoring.filter]}"
+    return Section("How to read this", [opening, *details, Caution(caution), *name_cautions(scoring)])

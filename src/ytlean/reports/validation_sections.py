@@ -13,7 +13,7 @@ from ytlean.reports import score_charts
 from ytlean.reports import validation_charts as charts
 from ytlean.reports.interval_tables import PLAIN, SHARE, Blocks, interval_table, with_interval
 from ytlean.reports.report import Caution, Figure, Headlines, Table
-from ytlean.reports.score_wording import counted, percent, written
+from ytlean.reports.score_wording import counted, name_cautions, percent, written
 
 OUTLETS = 15
 MAX_LABELS = 15
@@ -194,6 +194,7 @@ def rating_blocks(check: RatingCheck, scoring: Scoring) -> Blocks:
     shares = dict.fromkeys(("same_side", "class_matches"), SHARE)
     return [
         Headlines(headlines) if headlines else None,
+        *name_cautions(scoring),
         f"{counted(numbers['channels'], 'rated channel')} have {counted(numbers['videos'], 'scored video')}.{left_out}"
         + (
             f" These ratings have no known place on the spectrum, so are shown but not counted: {unordered}."

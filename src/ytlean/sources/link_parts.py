@@ -10,7 +10,6 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from ytlean import __version__
 from ytlean.core.atomic import atomic_file, check_output_folder
 from ytlean.core.errors import InputError
 from ytlean.sources.reddit_dumps import Piece, read_piece
@@ -18,6 +17,8 @@ from ytlean.sources.reddit_lines import Tally
 
 FORMAT = 1
 MARKER = "ytlean-links.json"
+# The release in which the rows read from a dump last changed. Parts from before it are read again.
+_READER_VERSION = "0.1.0"
 _REPORT_SECONDS = 1
 _SMALL_BYTES = 2**24
 
@@ -54,7 +55,7 @@ class Job:
     def for_piece(cls, piece: Piece, columns: Mapping[str, str], folder: Path) -> "Job":
         """Name the files after all that their contents depend on, so that a changed dump is read again."""
         status = piece.path.stat()
-        identity = (__version__, piece, status.st_size, status.st_mtime_ns, sorted(columns.items()))
+        identity = (_READER_VERSION, piece, status.st_size, status.st_mtime_ns, sorted(columns.items()))
         return cls(piece, columns, folder / hashlib.sha256(repr(identity).encode()).hexdigest()[:20])
 
     def part_paths(self, count: int) -> list[Path]:

@@ -1,6 +1,6 @@
 """`POST /api/score`: titles to scores."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 import polars as pl
@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from ytlean.core.leanings import STATUSES
 from ytlean.models.explain import describe, word_effects
-from ytlean.models.load import ModelSource, load_model
+from ytlean.models.load import BundledName, ModelSource, load_model
 from ytlean.web import limits
 from ytlean.web.bodies import decode, reply_with_rows
 from ytlean.workflows.score import score
@@ -41,9 +41,9 @@ class ScoreRequest(msgspec.Struct, forbid_unknown_fields=True):
         bool, Meta(description=f"Add explanation and words. Up to {limits.MAX_EXPLAINED_TITLES:,} titles.")
     ] = False
     all: Annotated[bool, Meta(description="Give a leaning to every title with text, whatever its status.")] = False
-    model: Annotated[
-        Literal["default", "fast"] | None, Meta(description="default or fast. Left out, it is the server's model.")
-    ] = None
+    model: Annotated[BundledName | None, Meta(description="A bundled model. Left out, it is the server's model.")] = (
+        None
+    )
 
 
 def with_words(scores: pl.DataFrame, model: ModelSource) -> pl.DataFrame:

@@ -98,7 +98,7 @@ def serve(
     Args:
         port: The port to listen on; 0 picks a free one.
         browser: Open the page.
-        model: `default`, `fast` or a model folder.
+        model: A bundled model's name or a model folder.
         sheets: Coding sheets to fill in where they lie.
         sheet_folder: Where the page keeps the coding sheets that it draws.
         host: The address to listen on. Any but loopback needs a token.

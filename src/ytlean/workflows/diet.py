@@ -56,8 +56,12 @@ def _distinct_videos(visits: pl.DataFrame, *, scores_named: bool) -> tuple[pl.Da
         "_row": pl.when(without_id, pl.col("title").is_null()).then(pl.int_range(pl.len())),
     } if visits["video_id"].has_nulls() else {"video_id": pl.col("video_id")}  # fmt: skip
     rows = rows.drop("person_id").with_columns(**keys, available=visits["kind"] == "video")
+    details = pl.exclude("available")
+    if "ideology" in rows and "channel_title" in rows and rows["channel_title"].has_nulls():
+        # A view that names its channel was scored with the name, as the video would be here.
+        details = details.sort_by(pl.col("channel_title").is_null(), maintain_order=True)
     videos = rows.group_by(list(keys), maintain_order=True).agg(
-        pl.exclude("available").first(ignore_nulls=True), pl.col("available").any()
+        details.first(ignore_nulls=True), pl.col("available").any()
     )
     numbered = rows.select(list(keys)).join(
         videos.select(list(keys)).with_row_index("video"),

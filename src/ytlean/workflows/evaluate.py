@@ -15,6 +15,7 @@ from ytlean.models.calibration import class_sides
 from ytlean.models.load import ModelSource, load_model
 from ytlean.models.model import Model
 from ytlean.models.seen import seen_channels
+from ytlean.models.text import context_text
 from ytlean.reports.evaluation import evaluation_report
 from ytlean.reports.report import Report, check_report_path
 from ytlean.sources.labelled import SPLITS, Tables, as_names, class_key, read_labelled
@@ -118,7 +119,8 @@ def _cautions(name: str, model: Model, answers: pl.DataFrame, seen: pl.Series | 
         cautions.append(f"Whether the test channels were in the training data of {name} is unknown: it records none.")
     if missing := [field for field in model.fields if field not in answers.columns]:
         cautions.append(f"{name} also reads {', '.join(missing)}, which the data lacks.")
-    if context := [own.field for own in model.context if own.field in answers.columns and answers[own.field].count()]:
+    present = [own.field for own in model.context if own.field in answers.columns]
+    if context := [field for field in present if (context_text(answers[field]) != "").any()]:
         cautions.append(f"{name} read {', '.join(context)} too, so its figures are not those of titles alone.")
     if model.heads.classes and "label" in answers.columns:
         known = set(map(class_key, model.heads.classes))

@@ -62,6 +62,10 @@ def _model_fields(chunk: pl.DataFrame, model: Model, columns: Columns) -> pl.Dat
                 f"or name the column with --column {model.fields[0]}=NAME. The columns are: {', '.join(chunk.columns)}."
             )
         require_column(chunk.columns, model.fields[0], columns)
+    for field in {own.field for own in model.context}.intersection(found).difference(columns or ()):
+        # A JSON record's `channel` may be a whole object, which the title can be scored without.
+        if chunk.schema[found[field]].is_nested() and chunk.schema[found[field]] != pl.List(pl.String):
+            del found[field]
     return standardise(chunk, columns=found, required=list(found)).with_columns(availability(chunk))
 
 

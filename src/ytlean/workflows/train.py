@@ -94,6 +94,9 @@ def prepare_rows(
     checks.check_variation(rows, "the rows")
     rows, method = assign_splits(rows, method=split, held_out=recipe.held_out, fields=fields, seed=settings.seed)
     checks.check_parts(rows)
+    for field in settings.context:
+        if not rows.filter(split="valid")[field].count():
+            raise InputError(f"No validation row has a {field} to fit. Leave it out of --context.")
     return rows, fields, method
 
 
