@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 import torch
 from tiny_training import invented_videos, write_encoder
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import BertConfig, BertModel
 
 import ytlean
@@ -14,7 +14,7 @@ from ytlean.models.encoder import EncoderMember
 from ytlean.models.load import load_model
 from ytlean.models.ngrams import NgramMember
 from ytlean.models.words import Words
-from ytlean.training import quantise
+from ytlean.training import quantise, vocabulary
 from ytlean.training.batches import pad
 from ytlean.training.export import export_encoder
 from ytlean.training.networks import MeanPooledEncoder
@@ -101,7 +101,7 @@ def test_a_large_channel_counts_no_more_than_the_cap():
     assert channel_weights(rows, cap=2).to_list() == [0.25] * 8 + [1, 0, 1]
 
 
-def test_common_words_get_tokens_of_their_own():
+def test_common_words_get_tokens_of_their_own(monkeypatch):
     pieces = ["[UNK]", "de", "##sant", "##is", "rare", "##ly", "wins"]
     tokenizer = Tokenizer(models.WordPiece({piece: index for index, piece in enumerate(pieces)}, unk_token="[UNK]"))
     tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.BertPreTokenizer()
@@ -113,6 +113,11 @@ def test_common_words_get_tokens_of_their_own():
     assert grown.encode("DESANTIS rarely wins").tokens == ["desantis", "rare", "##ly", "wins"]
     assert after[grown.token_to_id("desantis")].tolist() == pytest.approx(before[1:4].mean(0).tolist())
     assert after[: len(pieces)].equal(before)
+
+    tokenizer.post_processor = processors.TemplateProcessing(single="$A [UNK]", special_tokens=[("[UNK]", 0)])
+    monkeypatch.setattr(vocabulary, "TEXTS_TO_DROP_MARKERS", 5)
+    few, many = (fit_tokenizer(network, tokenizer, pl.DataFrame({"title": ["wins"] * n}), limit=9) for n in (4, 5))
+    assert (few.encode("wins").tokens, many.encode("wins").tokens) == (["wins", "[UNK]"], ["wins"])
 
 
 def test_exported_hidden_layer_agrees_with_torch_and_ignores_other_rows(tmp_path, videos):
