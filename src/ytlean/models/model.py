@@ -46,7 +46,7 @@ class Model:
         self.heads, self.fields, self.context = record.heads, record.fields, record.context
         self.label = f"{record.name} {record.version}"
         self._members = [MEMBER_KINDS[member.kind](folder / member.folder) for member in record.members]
-        self._has_encoder = any(member.kind == "encoder" for member in record.members)
+        self.has_encoder = any(member.kind == "encoder" for member in record.members)
         self._shares = [np.array(member.shares, np.float32)[:, None] for member in record.members]
 
     @property
@@ -64,7 +64,7 @@ class Model:
     @property
     def chunk_rows(self) -> int:
         """How many rows to score between two reports of progress."""
-        return SLICE_ROWS if self._has_encoder else 16 * SLICE_ROWS
+        return SLICE_ROWS if self.has_encoder else 16 * SLICE_ROWS
 
     def reading(self, fields: tuple[str, ...]) -> "Model":
         """Give the same model, reading other fields in place of its own."""
@@ -122,10 +122,10 @@ class Model:
         if context := [context_text(videos[own.field]) for own in self.context if own.field in videos.columns]:
             videos = videos.with_columns(context)
         # Finding repeats costs more than the n-grams do, but far less than a network.
-        distinct = videos.unique(maintain_order=True) if self._has_encoder else videos
+        distinct = videos.unique(maintain_order=True) if self.has_encoder else videos
         work, slices = partial(self._score_slice, fill_all=fill_all), list(self.slices(distinct))
         # An encoder fills the cores by itself.
-        parts = list(map(work, slices)) if self._has_encoder else map_on_cores(work, slices)
+        parts = list(map(work, slices)) if self.has_encoder else map_on_cores(work, slices)
         scores = pl.concat(parts, rechunk=False) if parts else pl.DataFrame(schema=self.schema)
         if distinct.height == videos.height:
             return scores

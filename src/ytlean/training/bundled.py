@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import asdict, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -60,11 +61,13 @@ class _Lessons:
         self.valid = make_examples(weigh_labels(job.valid), self.heads, self.fields).labelled()
         self.details: dict[str, object] = {"teachers": [teacher.label for teacher in self.teachers]}
 
-    def train(self, *, thin: bool) -> Examples:
-        job = self.job
-        rows = thin_large_channels(job.train, seed=job.settings.seed) if thin else weigh_labels(job.train)
+    def _examples(self, rows: pl.DataFrame) -> Examples:
         examples = make_examples(rows, self.heads, self.fields)
-        return with_teachers(examples, rows, self.teachers, cache=job.checkpoints).labelled()
+        return with_teachers(examples, rows, self.teachers, cache=self.job.checkpoints).labelled()
+
+    @cached_property
+    def train(self) -> Examples:
+        return self._examples(weigh_labels(self.job.train))
 
     def fit(self, name: str, network: NgramNetwork | MeanPooledEncoder, train: Examples, schedule: Schedule) -> None:
         history = fit(network, train, self.valid, schedule, checkpoints=self.job.checkpoints)
@@ -72,7 +75,7 @@ class _Lessons:
 
     def ngrams(self, *, alone: bool) -> NgramNetwork:
         """Fit the n-grams. Beside an encoder they keep their own schedule, since the user's is meant for that."""
-        train, settings = self.train(thin=False), self.job.settings
+        train, settings = self.train, self.job.settings
         # A hidden layer adds nothing to an encoder, and with no teacher it tells the classes apart less well.
         hidden = alone and bool(self.teachers)
         schedule = _sized(HIDDEN_LAYER_SCHEDULE if hidden else NGRAM_SCHEDULE, train)
@@ -89,7 +92,8 @@ class _Lessons:
     def encoder(
         self, name: str, schedule: Schedule, *, layers: int | None, frozen: int = 0, new_words: int = 0
     ) -> MeanPooledEncoder:
-        train, settings = self.train(thin=not self.teachers), self.job.settings
+        settings = self.job.settings
+        train = self.train if self.teachers else self._examples(thin_large_channels(self.job.train, seed=settings.seed))
         # The recipe's depths suit its own encoder; another is kept whole unless the user says otherwise.
         layers, frozen = (settings.layers, 0) if settings.encoder or settings.layers else (layers, frozen)
         self.details["encoder"] = name = settings.encoder or name

@@ -88,7 +88,7 @@ def _context(model: Model, outputs: Floats, rows: pl.DataFrame, examples: Exampl
         own, readable = model.read_context(context_text(values))
         usual.append((own * readable).sum(axis=1) / max(readable.sum(), 1))
         departures.append((own - usual[-1][:, None]) * readable)
-    shares = context_shares(outputs, departures, examples).tolist() if departures else []
+    shares = context_shares(outputs, departures, examples).tolist()
     return tuple(
         ContextRecord(field, tuple(share), tuple(centre.astype(float).round(4).tolist()))
         for field, share, centre in zip(rows.columns, shares, usual, strict=True)
@@ -105,6 +105,8 @@ def _calibrated(record: Record, fitted: Fitted, job: Job, folder: Path) -> Recor
     members = (replace(member, shares=tuple(own)) for member, own in zip(record.members, shares.tolist(), strict=True))
     calibration = fit_calibration(mixed, examples, rows)
     record = replace(record, members=tuple(members), calibration=calibration)
+    if not job.settings.context:
+        return record
     return replace(record, context=_context(Model(record, folder), mixed, rows.select(job.settings.context), examples))
 
 

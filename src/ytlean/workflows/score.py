@@ -161,7 +161,7 @@ def score_stream(
     sizes = [stream.rows for stream in streams]
     total = None if None in sizes else sum(filter(None, sizes))
     # Only n-grams are quick enough to wait on reading and writing, and to be waited for after Ctrl-C.
-    is_quick = {member.kind for member in loaded.record.members} == {"ngrams"} and not (fetch or explain)
+    is_quick = not (loaded.has_encoder or fetch or explain)
     overlap = is_quick and pl.thread_pool_size() > 1 and (total is None or total > loaded.chunk_rows)
     statuses: Counter[str] = Counter()
 

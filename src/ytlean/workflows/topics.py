@@ -82,11 +82,12 @@ def topics(
     videos = name_channels(scored_videos(table, name, model=model, columns=columns))
     require_spread(videos["ideology"], name)
 
+    watched = is_video(table).alias("is_video")
     status = (
-        pl.when(~is_video(table)).then(pl.lit("not_video"))
+        pl.when(~watched).then(pl.lit("not_video"))
         .when(pl.col("text").is_null()).then(pl.lit("no_text"))
         .when(pl.col("ideology").is_null()).then(pl.lit("no_score"))
-        .when(~pl.struct("item", "text", is_video(table).alias("is_video")).is_first_distinct()).then(pl.lit("repeat"))
+        .when(~pl.struct("item", "text", watched).is_first_distinct()).then(pl.lit("repeat"))
     )  # fmt: skip
     videos = videos.with_row_index("row", 1).with_columns(item=ITEM_OR_ROW, text=texts)
     videos = videos.with_columns(status=status, title=pl.coalesce("title", pl.col("text").str.slice(0, 140)))
